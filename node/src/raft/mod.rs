@@ -1,0 +1,13 @@
+//! Raft, after Ongaro and Ousterhout, with the PreVote and CheckQuorum of Ongaro's dissertation.
+
+mod args;
+mod config;
+mod election;
+mod follower;
+mod leader;
+mod log;
+mod message;
+mod registers;
+mod server;
+
+pub use args::Args;
