@@ -8,7 +8,7 @@ use crate::{Micros, Name, Term};
 pub const FORMAT: u32 = 1;
 
 /// One line of a history.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Record {
     pub t: Micros,
     #[serde(flatten)]
@@ -30,7 +30,9 @@ pub enum Event {
     },
     /// What a step of the workload resolved to. For people only: no check reads it.
     Step {
+        #[serde(default)]
         text: String,
+        #[serde(default)]
         nodes: Vec<Name>,
     },
     /// The whole state of the directed links `[from, to]`.

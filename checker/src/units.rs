@@ -102,6 +102,19 @@ impl EndPoints {
         self.0 &= !(1 << member.0);
     }
 
+    /// Inserts or removes.
+    pub fn set(&mut self, member: EndPoint, present: bool) {
+        if present {
+            self.insert(member);
+        } else {
+            self.remove(member);
+        }
+    }
+
+    pub fn filter(self, mut keep: impl FnMut(EndPoint) -> bool) -> Self {
+        self.iter().filter(|&member| keep(member)).collect()
+    }
+
     pub fn len(self) -> usize {
         self.0.count_ones() as usize
     }
