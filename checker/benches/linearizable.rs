@@ -95,13 +95,13 @@ impl Family {
         for seed in 0..self.histories {
             let history = self.history(seed);
             let by_line = generate::by_line(&history);
-            let findings = timed(&mut ours, || generate::feed(&history, &by_line).finish());
-            invalid += findings.violations.len();
-            undecided += usize::from(findings.inconclusive_reason.is_some());
+            let conclusion = timed(&mut ours, || generate::feed(&history, &by_line).finish());
+            invalid += conclusion.violations.len();
+            undecided += usize::from(conclusion.inconclusive_reason.is_some());
             if self.against_porcupine {
                 let operations = porcupine::operations(&history);
                 let valid = timed(&mut theirs, || porcupine_rs::check_operations(&operations));
-                assert_eq!(valid, findings.violations.is_empty(), "seed {seed}");
+                assert_eq!(valid, conclusion.violations.is_empty(), "seed {seed}");
             }
         }
         let each = |total: Duration| total.as_secs_f64() * 1e3 / self.histories as f64;

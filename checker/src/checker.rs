@@ -2,11 +2,13 @@
 
 use crate::checks::{BoundedRecovery, Safety, StableLeadership, no_crash};
 use crate::churn::Churn;
+use crate::client_times::ClientTimes;
 use crate::cluster::{Cluster, Place};
 use crate::event::{FORMAT, Start};
 use crate::findings::{Findings, Scene};
+use crate::linearizable::Linearizability;
 use crate::recoveries::Recoveries;
-use crate::{Event, Judgement, Malformed, Micros, Name, Record, Violation};
+use crate::{Check, Event, Judgement, Malformed, Micros, Name, Record, Violation};
 
 /// Judges one history as it unfolds: [`push`](Self::push) every record after `start`, then
 /// [`finish`](Self::finish).
@@ -18,6 +20,8 @@ pub struct Checker {
     safety: Vec<Safety>,
     /// The same, for the elections that must recover.
     liveness: Vec<Liveness>,
+    operations: Linearizability,
+    client_times: ClientTimes,
     fault: Option<Name>,
     /// The first event of the current instant.
     now: Place,
@@ -49,6 +53,8 @@ impl Checker {
             safety: elections.iter().map(|_| Safety::default()).collect(),
             liveness: elections.iter().map(|_| Liveness::default()).collect(),
             cluster,
+            operations: Linearizability::default(),
+            client_times: ClientTimes::default(),
             fault: None,
             now: Place::default(),
             settled: Micros(0),
@@ -75,6 +81,7 @@ impl Checker {
             self.now = place;
         }
         self.unsettled = true;
+        self.client_times.push(line, record.t, &record.event);
         self.apply(place, &record.event)
     }
 
@@ -142,6 +149,8 @@ impl Checker {
         for (index, safety) in self.safety.iter().enumerate() {
             safety.finish(Scene::new(&cluster, index), &mut findings);
         }
+        findings.linearizable(self.operations.finish(), self.client_times.any_written());
+        self.client_times.finish(&mut findings.judgement);
         if !self.ended {
             findings.doubt("the history has no `end`: the trial was cut short".to_owned());
         }
@@ -201,6 +210,9 @@ impl Checker {
             }
             Event::Error { message } => self.findings.doubt(message.clone()),
             Event::End => self.ended = true,
+            Event::Op(op) if self.findings.judges(Check::Linearizable) => {
+                self.operations.push(place.line, place.t, op);
+            }
             Event::Op(_) | Event::Step { .. } | Event::Unknown => {}
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use crate::cluster::{Cluster, Election};
 use crate::event::{Start, Terms};
+use crate::linearizable::Conclusion;
 use crate::{Check, EndPoint, Judgement, Micros, Name, Term, Violation};
 
 /// How many violations of one check, and how many reasons for doubt, a judgement keeps.
@@ -80,6 +81,17 @@ impl Findings {
             lines,
             message,
         });
+    }
+
+    pub fn linearizable(&mut self, found: Conclusion, any_written: bool) {
+        // Reads agree with anything while no write is known to have worked.
+        if any_written || !found.violations.is_empty() {
+            self.evidence[Check::Linearizable as usize] = found.evidence;
+        }
+        self.judgement.violations.extend(found.violations);
+        if let Some(reason) = found.inconclusive_reason {
+            self.doubt(reason);
+        }
     }
 
     /// Makes the history inconclusive.

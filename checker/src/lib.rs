@@ -6,11 +6,14 @@
 mod checker;
 mod checks;
 mod churn;
+mod client_times;
 mod cluster;
 pub mod event;
 mod findings;
 pub mod history;
+mod jepsen;
 mod judgement;
+pub mod linearizable;
 mod malformed;
 mod recoveries;
 mod units;

@@ -9,7 +9,7 @@ use std::io::{self, BufRead};
 pub use records::{MAX_LINE_BYTES, Records};
 
 use crate::event::Start;
-use crate::{Checker, Event, Judgement, Malformed};
+use crate::{Checker, Event, Judgement, Malformed, jepsen};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
@@ -27,10 +27,18 @@ pub enum ReadError {
     Empty,
     #[error("line {line}: a history must begin with a `start` event")]
     NoStart { line: u64 },
+    #[error(transparent)]
+    Jepsen(#[from] jepsen::Error),
 }
 
-/// Reads a whole history and judges it.
-pub fn judge(reader: impl BufRead) -> Result<(Start, Judgement), ReadError> {
+/// Reads a whole history and judges it. One that Jepsen wrote gets an empty `Start`.
+pub fn judge(mut reader: impl BufRead) -> Result<(Start, Judgement), ReadError> {
+    let head = reader.fill_buf();
+    if let Some(format) =
+        jepsen::Format::of(head.map_err(|error| ReadError::Io { line: 1, error })?)
+    {
+        return Ok((Start::default(), jepsen::judge(format, reader)?));
+    }
     let at = |line| move |error| ReadError::Malformed { line, error };
     let mut records = Records::new(reader);
     let (line, first) = records.next().ok_or(ReadError::Empty)??;

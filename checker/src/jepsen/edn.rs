@@ -53,7 +53,7 @@ fn entry<'a>(form: &'a Edn<'a>) -> Result<Option<Entry<'a>>, String> {
         process,
         kind: keyword("type")?,
         f: keyword("f")?,
-        value: field("value").unwrap_or(&Edn::Nil),
+        value: field("value").unwrap_or(const { &Edn::Nil }),
         t: Micros(nanos / 1000),
     }))
 }

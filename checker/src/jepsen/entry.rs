@@ -67,7 +67,12 @@ impl Processes {
         Ok(ended)
     }
 
-    fn with_value(&mut self, entry: &Entry, phase: Phase, function: Function) -> Result<Op, String> {
+    fn with_value(
+        &mut self,
+        entry: &Entry,
+        phase: Phase,
+        function: Function,
+    ) -> Result<Op, String> {
         // A register holds a number, so `[1 2]` is a key and a value unless it belongs to a `:cas`,
         // which takes a key only as `[1 [2 3]]`.
         let with_key =

@@ -25,7 +25,12 @@ pub(super) fn read(
         match limited.read_until(b'\n', &mut bytes)? {
             0 => break,
             1..=LONGEST_ENTRY => {}
-            _ => return Err(Error::at(line, format!("longer than {LONGEST_ENTRY} bytes"))),
+            _ => {
+                return Err(Error::at(
+                    line,
+                    format!("longer than {LONGEST_ENTRY} bytes"),
+                ));
+            }
         }
         let text = String::from_utf8_lossy(&bytes);
         let Some((process, rest)) = operation(&text) else {

@@ -45,7 +45,10 @@ impl Format {
         let head = head.strip_prefix(BOM).unwrap_or(head).trim_ascii_start();
         let mentions = |word: &[u8]| head.windows(word.len()).any(|it| it == word);
         match head {
-            [b'{', rest @ ..] => rest.trim_ascii_start().starts_with(b":").then_some(Self::Edn),
+            [b'{', rest @ ..] => rest
+                .trim_ascii_start()
+                .starts_with(b":")
+                .then_some(Self::Edn),
             [b'[' | b'(', rest @ ..] if b"{#;".contains(rest.trim_ascii_start().first()?) => {
                 Some(Self::Edn)
             }
@@ -74,11 +77,11 @@ pub fn judge(format: Format, mut input: impl BufRead) -> Result<Judgement, Error
         Format::Log => log::read(input, take)?,
     }
     let length = length.ok_or(Error::NoOperations)?;
-    let findings = check.finish();
+    let conclusion = check.finish();
     Ok(Judgement {
-        evidence: [(Check::Linearizable, findings.evidence)].into(),
-        violations: findings.violations,
-        inconclusive_reasons: findings.inconclusive_reason.into_iter().collect(),
+        evidence: [(Check::Linearizable, conclusion.evidence)].into(),
+        violations: conclusion.violations,
+        inconclusive_reasons: conclusion.inconclusive_reason.into_iter().collect(),
         length,
         ..Judgement::default()
     })

@@ -19,7 +19,7 @@ use crate::{Micros, Violation};
 use budget::Exhausted;
 use call::{Call, Value};
 use ledger::Ledger;
-use search::Outcome;
+use search::{Outcome, Stock};
 
 /// How many states each round keeps from one operation to the next.
 const WIDTHS: [usize; 7] = [4, 16, 64, 256, 1024, 4096, 16384];
@@ -36,7 +36,7 @@ pub struct Linearizability {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Findings {
+pub struct Conclusion {
     /// The acknowledged reads and compare-and-sets: nothing else can contradict an order.
     pub evidence: u64,
     /// At most one for each key.
@@ -55,29 +55,29 @@ impl Linearizability {
     }
 
     /// Judges with a budget that grows with the history.
-    pub fn finish(self) -> Findings {
+    pub fn finish(self) -> Conclusion {
         let budget = Budget::for_operations(self.ledger.operations());
         self.finish_within(budget)
     }
 
-    pub fn finish_within(self, mut budget: Budget) -> Findings {
+    pub fn finish_within(self, mut budget: Budget) -> Conclusion {
         let undecided = |why| Some(format!("linearizability is undecided: {why}"));
-        let mut findings = Findings::default();
+        let mut conclusion = Conclusion::default();
         if let Some(flaw) = &self.flaw {
-            findings.inconclusive_reason = undecided(flaw.clone());
-            return findings;
+            conclusion.inconclusive_reason = undecided(flaw.clone());
+            return conclusion;
         }
         let mut open: Vec<_> = self.ledger.registers().map(|it| (it, None)).collect();
         for width in WIDTHS {
             open.retain_mut(|(register, exhausted)| {
-                if exhausted.is_some() || findings.violations.len() == MOST_VIOLATIONS {
+                if exhausted.is_some() || conclusion.violations.len() == MOST_VIOLATIONS {
                     return true;
                 }
                 match decide(&register.calls, width, &mut budget) {
                     Ok(Decision::Ordered) => {}
                     Ok(Decision::Unorderable(core)) => {
                         let violation = words::violation(&self.ledger, register, &core);
-                        findings.violations.push(violation);
+                        conclusion.violations.push(violation);
                     }
                     Ok(Decision::TooNarrow) => return true,
                     Err(limit) => {
@@ -86,18 +86,18 @@ impl Linearizability {
                     }
                 }
                 let calls = register.calls.iter();
-                findings.evidence += calls.filter(|call| call.can_be_stuck()).count() as u64;
+                conclusion.evidence += calls.filter(|call| call.can_be_stuck()).count() as u64;
                 false
             });
         }
-        findings.violations.sort_by_key(|violation| violation.t);
+        conclusion.violations.sort_by_key(|violation| violation.t);
         if let Some((register, exhausted)) = open.first()
-            && findings.violations.len() < MOST_VIOLATIONS
+            && conclusion.violations.len() < MOST_VIOLATIONS
         {
             let limit = exhausted.unwrap_or(Exhausted::States);
-            findings.inconclusive_reason = undecided(words::gave_up(register, open.len(), limit));
+            conclusion.inconclusive_reason = undecided(words::gave_up(register, open.len(), limit));
         }
-        findings
+        conclusion
     }
 }
 
@@ -109,7 +109,9 @@ enum Decision {
 }
 
 fn decide(calls: &[Call], width: usize, budget: &mut Budget) -> Result<Decision, Exhausted> {
-    let Outcome::Stuck { at, proven } = search::sweep(calls, &[Value::NIL], width, budget)? else {
+    let Outcome::Stuck { at, proven } =
+        search::sweep(calls, &[Value::NIL], Stock::Counted, width, budget)?
+    else {
         return Ok(Decision::Ordered);
     };
     // A call that needs what nobody wrote settles the matter, however hard the calls before it are.

@@ -7,9 +7,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::budget::Budget;
+use super::budget::{Budget, Exhausted};
 use super::call::{Call, Effect, Tick, Value};
-use super::search::{self, Outcome};
+use super::search::{self, Outcome, Stock};
 
 /// Steps for each unit of width, so that looking for a witness never costs more than the wider
 /// search that it may spare.
@@ -47,17 +47,20 @@ pub(super) fn find(
 ) -> Option<Vec<usize>> {
     // An excerpt starts from more states than the whole did.
     let width = 4 * width.max(16);
-    let mut excerpt = budget.lend(STEPS * width as u64, |budget| {
+    let widen = |stock, budget: &mut Budget| {
         let mut reach = 0;
         loop {
-            let excerpt = Excerpt::of(calls, suspect.saturating_sub(reach), suspect);
-            match search::sweep(&excerpt.calls, &excerpt.initial, width, budget).ok()? {
+            let excerpt = Excerpt::of(calls, suspect.saturating_sub(reach), suspect, stock);
+            match excerpt.sweep(width, budget).ok()? {
                 Outcome::Stuck { proven, .. } => return proven.then_some(excerpt),
                 Outcome::Ordered if reach >= suspect => return None,
                 Outcome::Ordered => reach = 4 * reach + 4,
             }
         }
-    })?;
+    };
+    let mut stocks = [Stock::Endless, Stock::Counted].into_iter();
+    let mut excerpt = stocks
+        .find_map(|stock| budget.lend(STEPS * width as u64, |budget| widen(stock, budget)))?;
     Some(budget.lend(SHORTENING_STEPS, |budget| excerpt.shorten(width, budget)))
 }
 
@@ -66,11 +69,12 @@ struct Excerpt {
     /// Where each call stands in the whole history.
     places: Vec<usize>,
     initial: Vec<Value>,
+    stock: Stock,
 }
 
 impl Excerpt {
     /// From the beginning of call `first` to the end of call `last`.
-    fn of(whole: &[Call], first: usize, last: usize) -> Self {
+    fn of(whole: &[Call], first: usize, last: usize, stock: Stock) -> Self {
         let (from, until) = (whole[first].begin, whole[last].end);
         let begun = &whole[..whole.partition_point(|call| call.begin < until)];
         let (places, calls): (Vec<_>, Vec<_>) = (begun.iter().enumerate())
@@ -87,7 +91,12 @@ impl Excerpt {
             initial: initial.chain([Value::NIL]).collect(),
             calls,
             places,
+            stock,
         }
+    }
+
+    fn sweep(&self, width: usize, budget: &mut Budget) -> Result<Outcome, Exhausted> {
+        search::sweep(&self.calls, &self.initial, self.stock, width, budget)
     }
 
     /// Lets go of ever smaller runs of calls, as long as the rest still has no order.
@@ -108,7 +117,7 @@ impl Excerpt {
     /// Makes these calls optional, unless that allows an order or leaves it in doubt.
     fn release(&mut self, run: &[usize], width: usize, budget: &mut Budget) -> bool {
         self.set(run, Effect::Optional);
-        let outcome = search::sweep(&self.calls, &self.initial, width, budget);
+        let outcome = self.sweep(width, budget);
         let stuck = matches!(outcome, Ok(Outcome::Stuck { proven: true, .. }));
         if !stuck {
             self.set(run, Effect::Certain);

@@ -55,13 +55,20 @@ fn doubtful(seed: u64, most_operations: usize, most_unknown: f64) -> Vec<Operati
 }
 
 /// Returns how many were linearizable.
-fn compare(histories: impl Iterator<Item = Vec<Operation>>, truth: fn(&[Operation]) -> bool) -> u64 {
+fn compare(
+    histories: impl Iterator<Item = Vec<Operation>>,
+    truth: fn(&[Operation]) -> bool,
+) -> u64 {
     let mut valid = 0;
     for history in histories {
-        let findings = judge(&history);
-        assert_eq!(findings.inconclusive_reason, None, "{history:#?}");
-        assert_eq!(findings.violations.is_empty(), truth(&history), "{history:#?}");
-        valid += u64::from(findings.violations.is_empty());
+        let conclusion = judge(&history);
+        assert_eq!(conclusion.inconclusive_reason, None, "{history:#?}");
+        assert_eq!(
+            conclusion.violations.is_empty(),
+            truth(&history),
+            "{history:#?}"
+        );
+        valid += u64::from(conclusion.violations.is_empty());
     }
     valid
 }
@@ -108,13 +115,14 @@ fn a_small_budget_never_changes_a_verdict() {
             steps: seed,
             states: 1 + seed as usize % 20,
         };
-        let findings = generate::feed(&history, &generate::by_line(&history)).finish_within(budget);
-        if findings.inconclusive_reason.is_some() {
-            assert_eq!(findings.evidence, 0);
+        let conclusion =
+            generate::feed(&history, &generate::by_line(&history)).finish_within(budget);
+        if conclusion.inconclusive_reason.is_some() {
+            assert_eq!(conclusion.evidence, 0);
             undecided += 1;
         } else {
             let in_full = judge(&history);
-            assert_eq!(findings.violations.len(), in_full.violations.len());
+            assert_eq!(conclusion.violations.len(), in_full.violations.len());
             decided += 1;
         }
     }

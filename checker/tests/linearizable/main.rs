@@ -2,12 +2,14 @@
 
 mod agreement;
 mod generate;
+mod jepsen;
 mod porcupine;
 mod scale;
 mod stories;
+mod trials;
 
-use usurp_checker::linearizable::Findings;
+use usurp_checker::linearizable::Conclusion;
 
-fn judge(history: &[generate::Operation]) -> Findings {
+fn judge(history: &[generate::Operation]) -> Conclusion {
     generate::feed(history, &generate::by_line(history)).finish()
 }

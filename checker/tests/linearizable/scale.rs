@@ -5,15 +5,15 @@ use crate::judge;
 
 fn valid_until_a_read_is_bad(shape: Shape) {
     let mut history = generate::history(shape, &mut generate::rng(1));
-    let findings = judge(&history);
-    assert_eq!(findings.violations, []);
-    assert_eq!(findings.inconclusive_reason, None);
+    let conclusion = judge(&history);
+    assert_eq!(conclusion.violations, []);
+    assert_eq!(conclusion.inconclusive_reason, None);
 
     // Nothing unwrites a register, but nil is where it began: only a search can tell.
     generate::misread(&mut history, shape.operations - 100, None);
-    let findings = judge(&history);
-    assert_eq!(findings.violations.len(), 1);
-    assert_eq!(findings.violations[0].lines.len(), 4);
+    let conclusion = judge(&history);
+    assert_eq!(conclusion.violations.len(), 1);
+    assert_eq!(conclusion.violations[0].lines.len(), 4);
 }
 
 const BUSY: Shape = Shape {

@@ -1,9 +1,9 @@
 //! Small histories, one rule each. A line is: client, phase, function, key, then the values.
 
 use usurp_checker::Micros;
-use usurp_checker::linearizable::{Findings, Linearizability};
+use usurp_checker::linearizable::{Conclusion, Linearizability};
 
-fn judge(story: &str) -> Findings {
+fn judge(story: &str) -> Conclusion {
     let mut check = Linearizability::default();
     for (line, text) in (1..).zip(story.lines()) {
         let words: Vec<_> = text.split_whitespace().collect();
@@ -17,27 +17,31 @@ fn judge(story: &str) -> Findings {
             "expect": numbers.next(),
             "node": format!("n{}", words[0]),
         });
-        check.push(line, Micros(line * 10), &serde_json::from_value(op).unwrap());
+        check.push(
+            line,
+            Micros(line * 10),
+            &serde_json::from_value(op).unwrap(),
+        );
     }
     check.finish()
 }
 
 fn message(story: &str) -> String {
-    let findings = judge(story);
-    assert_eq!(findings.violations.len(), 1, "{findings:?}");
-    findings.violations[0].message.clone()
+    let conclusion = judge(story);
+    assert_eq!(conclusion.violations.len(), 1, "{conclusion:?}");
+    conclusion.violations[0].message.clone()
 }
 
 fn evidence_of_valid(story: &str) -> u64 {
-    let findings = judge(story);
-    assert_eq!(findings.violations, []);
-    assert_eq!(findings.inconclusive_reason, None);
-    findings.evidence
+    let conclusion = judge(story);
+    assert_eq!(conclusion.violations, []);
+    assert_eq!(conclusion.inconclusive_reason, None);
+    conclusion.evidence
 }
 
 #[test]
 fn a_stale_read_is_told_in_three_operations() {
-    let findings = judge(
+    let conclusion = judge(
         "1 invoke write k 7
          1 ok write k 7
          1 invoke write k 1
@@ -51,8 +55,8 @@ fn a_stale_read_is_told_in_three_operations() {
          3 invoke read k
          3 ok read k 1",
     );
-    let [violation] = &findings.violations[..] else {
-        panic!("{findings:?}");
+    let [violation] = &conclusion.violations[..] else {
+        panic!("{conclusion:?}");
     };
     assert_eq!(
         violation.message,
@@ -126,10 +130,13 @@ fn ends_that_do_not_pair_leave_it_undecided() {
         ("1 invoke read k\n1 ok read other 5", "another operation"),
         ("1 invoke write k 1\n1 ok write k 2", "another operation"),
     ] {
-        let findings = judge(story);
-        assert_eq!(findings.violations, []);
-        let reason = findings.inconclusive_reason.unwrap();
-        assert!(reason.contains("line 2") && reason.contains(flaw), "{reason}");
+        let conclusion = judge(story);
+        assert_eq!(conclusion.violations, []);
+        let reason = conclusion.inconclusive_reason.unwrap();
+        assert!(
+            reason.contains("line 2") && reason.contains(flaw),
+            "{reason}"
+        );
     }
 }
 
@@ -137,8 +144,8 @@ fn ends_that_do_not_pair_leave_it_undecided() {
 fn a_key_that_is_too_busy_does_not_hide_a_violation_on_another() {
     let ends = |phase| (0..200).map(move |client| format!("{client} {phase} write busy 1\n"));
     let crowd: String = ends("invoke").chain(ends("ok")).collect();
-    let findings = judge(&format!("{crowd}1 invoke read k\n1 ok read k 1"));
-    assert_eq!(findings.violations.len(), 1);
-    let reason = findings.inconclusive_reason.unwrap();
+    let conclusion = judge(&format!("{crowd}1 invoke read k\n1 ok read k 1"));
+    assert_eq!(conclusion.violations.len(), 1);
+    let reason = conclusion.inconclusive_reason.unwrap();
     assert!(reason.contains("on key busy, more than 128"), "{reason}");
 }

@@ -15,7 +15,7 @@ mod step;
 mod unknowns;
 
 pub(super) use pending::SLOTS;
-pub(super) use unknowns::last_needs;
+pub(super) use unknowns::{Stock, last_needs};
 
 use super::budget::{Budget, Exhausted};
 use super::call::{Call, Tick, Value};
@@ -28,18 +28,22 @@ use unknowns::Unknowns;
 pub(super) enum Outcome {
     Ordered,
     /// No state was left when call number `at` ended. It is `proven` if none had been dropped.
-    Stuck { at: usize, proven: bool },
+    Stuck {
+        at: usize,
+        proven: bool,
+    },
 }
 
 /// Searches for an order that starts from any of `initial`, with at most `width` states at a time.
 pub(super) fn sweep(
     calls: &[Call],
     initial: &[Value],
+    stock: Stock,
     width: usize,
     budget: &mut Budget,
 ) -> Result<Outcome, Exhausted> {
     budget.spend(calls.len())?;
-    let unknowns = Unknowns::among(calls);
+    let unknowns = Unknowns::among(calls, stock);
     let mut states: Vec<_> = initial.iter().copied().map(State::holding).collect();
     let mut pending = Pending::default();
     let mut scratch = Scratch::default();

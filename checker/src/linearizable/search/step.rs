@@ -2,7 +2,7 @@
 
 use super::pending::{Pending, Slots, Slotted};
 use super::state::State;
-use super::unknowns::{Kind, Unknowns};
+use super::unknowns::{Kind, Stock, Unknowns};
 use crate::linearizable::budget::{Budget, Exhausted};
 use crate::linearizable::call::{Tick, Value};
 
@@ -98,7 +98,11 @@ impl<'a> Step<'a> {
         if slot & self.pending.optional != 0 {
             let done = state.done | slot;
             let used = state.used.clone();
-            self.keep(State { done, used, ..state })?;
+            self.keep(State {
+                done,
+                used,
+                ..state
+            })?;
         }
         let value = match (call.needs, call.gives) {
             (None, Some(value)) => value,
@@ -214,9 +218,14 @@ impl<'a> Step<'a> {
         self.budget.spend(cost)?;
         let (done, used) = match source {
             Source::Pending(slot) => (state.done | slot, state.used.clone()),
+            Source::Unknown(_) if self.unknowns.stock == Stock::Endless => return Ok(state.clone()),
             Source::Unknown(kind) => (state.done, state.used.draw(kind, self.now())),
         };
-        Ok(State { done, used, ..*state })
+        Ok(State {
+            done,
+            used,
+            ..*state
+        })
     }
 
     fn reach(&mut self, state: State) -> Result<(), Exhausted> {

@@ -10,8 +10,17 @@ use rustc_hash::FxHashMap;
 
 use crate::linearizable::call::{Call, Effect, Tick, Value};
 
-#[derive(Debug, Default)]
+/// How often an unknown call may take effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stock {
+    Counted,
+    /// Any number of times. That allows more orders than there are, and takes far fewer states.
+    Endless,
+}
+
+#[derive(Debug)]
 pub struct Unknowns {
+    pub stock: Stock,
     /// By the value that they give.
     kinds: FxHashMap<Value, Vec<Kind>>,
 }
@@ -28,9 +37,10 @@ pub struct Kind {
 }
 
 impl Unknowns {
-    pub fn among(calls: &[Call]) -> Self {
+    pub fn among(calls: &[Call], stock: Stock) -> Self {
+        let mut kinds: FxHashMap<_, Vec<_>> = FxHashMap::default();
         if unknown_changes(calls).next().is_none() {
-            return Self::default();
+            return Self { stock, kinds };
         }
         let last_needs = last_needs(calls);
         let mut alike: FxHashMap<_, Kind> = FxHashMap::default();
@@ -45,11 +55,10 @@ impl Unknowns {
                 kind.begins.push(call.begin);
             }
         }
-        let mut kinds: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for kind in alike.into_values() {
             kinds.entry(kind.gives).or_default().push(kind);
         }
-        Self { kinds }
+        Self { stock, kinds }
     }
 
     pub fn is_empty(&self) -> bool {
