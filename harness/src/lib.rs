@@ -1,1 +1,5 @@
 //! The controller.
+
+pub mod cli;
+pub mod report;
+pub mod results;

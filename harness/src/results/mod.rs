@@ -1,0 +1,24 @@
+//! What a run leaves on disk, and what is concluded from it.
+
+mod baseline;
+pub mod comparison;
+mod durations;
+pub mod files;
+mod folder;
+mod merge;
+mod quantile;
+mod settings;
+mod summary;
+mod tally;
+
+pub use baseline::Baseline;
+pub use comparison::{Comparison, Tolerance};
+pub use durations::Durations;
+pub use folder::{Ending, HISTORY, RunFolder, SCHEDULE};
+pub use merge::merge;
+pub use settings::{Settings, Shard};
+pub use summary::{CheckResult, CheckSummary, Finding, SUMMARY, Summary};
+pub use tally::{Tally, Trial};
+
+/// The version of `run.json` and `summary.json` that this release writes.
+pub const FORMAT: u32 = 1;
