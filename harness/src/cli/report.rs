@@ -7,7 +7,7 @@ use usurp_checker::Verdict;
 
 use super::compare::BaselineArgs;
 use super::print_result;
-use crate::report::{publish, terminal};
+use crate::report::{publish_drawing, terminal};
 use crate::results::{RunFolder, merge};
 
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<Verdict> {
     if let Some(baseline) = baseline {
         baseline.keep_in(&run)?;
     }
-    let summary = publish(&run)?;
+    let summary = publish_drawing(&run, &args.trial)?;
     print_result(args.json, &summary, || terminal::summary(&summary, &run))?;
     Ok(summary.verdict)
 }

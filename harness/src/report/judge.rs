@@ -9,7 +9,7 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use usurp_checker::event::Start;
-use usurp_checker::{Judgement, history};
+use usurp_checker::{Judgement, Record, history};
 
 use super::text::one_line;
 use crate::results::{HISTORY, RunFolder, Summary, Tally, Trial, files};
@@ -70,6 +70,12 @@ fn proof(path: &Path, judgement: &Judgement) -> io::Result<BTreeMap<u64, String>
         }
     }
     Ok(proof)
+}
+
+/// As much of a trial's history as can be read. [`judge_trial`] reports why the rest cannot.
+pub fn records(trial: &Path) -> impl Iterator<Item = (u64, Record)> + use<> {
+    let file = File::open(trial.join(HISTORY)).into_iter();
+    file.flat_map(|file| history::Records::new(BufReader::new(file)).map_while(Result::ok))
 }
 
 /// Runs `work` on every core, and hands its results to `collect` in the order of `numbers`.

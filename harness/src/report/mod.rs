@@ -1,12 +1,30 @@
 //! Reports, made from the results on disk and never from a live cluster.
 
-mod bins;
-mod hdr;
+// From histories to conclusions.
 mod judge;
 mod publish;
+
+// What is said.
+mod bins;
+mod charts;
+mod describe;
+mod excerpt;
+mod gallery;
 mod tables;
-pub mod terminal;
 mod text;
+mod timeline;
+
+// The forms in which it is said.
+mod failure;
+mod hdr;
+mod html;
+mod junit;
+mod markdown;
+mod page;
+pub mod terminal;
 
 pub use judge::summarize_history;
-pub use publish::publish;
+pub use publish::{publish, publish_drawing};
+
+const REPORT: &str = "report.html";
+const MARKDOWN: &str = "summary.md";

@@ -1,20 +1,50 @@
 //! Writes all of a run's reports.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use usurp_checker::Verdict;
 
-use super::hdr;
+use super::gallery::Shortlist;
 use super::judge::{in_parallel, judge_trial};
+use super::{MARKDOWN, REPORT, failure, hdr, html, junit, markdown};
 use crate::results::{Baseline, RunFolder, SUMMARY, Summary, Tally, files};
 
 /// Judges every trial's history and writes the run's files.
 pub fn publish(run: &RunFolder) -> Result<Summary> {
+    publish_drawing(run, &[])
+}
+
+/// The same, with the timelines of `trials` beside those that are drawn anyway.
+pub fn publish_drawing(run: &RunFolder, trials: &[u64]) -> Result<Summary> {
+    if let Some(absent) = trials.iter().find(|&&n| !run.trial_path(n).is_dir()) {
+        bail!("{} has no trial {absent}", run.path().display());
+    }
+    let (summary, shortlist) = conclude(run)?;
+    let write = |name: &str, text: String| files::write(&run.path().join(name), text);
+    for (name, text) in hdr::files(&summary, run.started())? {
+        write(&name, text)?;
+    }
+    write(REPORT, html::render(&summary, run, &shortlist, trials)?)?;
+    write("junit.xml", junit::render(&summary, run)?)?;
+    write(MARKDOWN, markdown::render(&summary, run))?;
+    // Last, so that a folder with a summary has everything else too.
+    write(SUMMARY, files::json(&summary)?)?;
+    Ok(summary)
+}
+
+fn conclude(run: &RunFolder) -> Result<(Summary, Shortlist)> {
     let closing = run.closing()?;
-    let mut tally = Tally::default();
-    in_parallel(
-        &closing.trials,
-        |number| Ok(judge_trial(run, number)),
-        |trial| tally.add(&trial),
-    )?;
+    let (mut tally, mut shortlist) = (Tally::default(), Shortlist::default());
+    let judge = |number| {
+        let trial = judge_trial(run, number);
+        if trial.judgement.verdict() != Verdict::Valid && run.trial_path(number).is_dir() {
+            failure::write(run, &trial)?;
+        }
+        Ok(trial)
+    };
+    in_parallel(&closing.trials, judge, |trial| {
+        tally.add(&trial);
+        shortlist.consider(&trial);
+    })?;
 
     let reasons = [closing.inconclusive_reasons, tally.gaps()].concat();
     let mut summary = tally.finish(Some(run.settings().seed), reasons);
@@ -24,12 +54,5 @@ pub fn publish(run: &RunFolder) -> Result<Summary> {
     if let Some(baseline) = Baseline::kept_in(run)? {
         baseline.apply(&mut summary);
     }
-
-    let write = |name: &str, text: String| files::write(&run.path().join(name), text);
-    for (name, text) in hdr::files(&summary, run.started())? {
-        write(&name, text)?;
-    }
-    // Last, so that a folder with a summary has everything else too.
-    write(SUMMARY, files::json(&summary)?)?;
-    Ok(summary)
+    Ok((summary, shortlist))
 }

@@ -107,13 +107,18 @@ pub fn finding_title(finding: &Finding) -> String {
     format!("{} in trial {trial} at {}", violation.check, violation.t)
 }
 
-/// The message, then the lines of the history that prove it.
-pub fn finding_body(finding: &Finding) -> String {
-    let mut text = message(&finding.violation.message);
-    for (number, line) in finding.violation.lines.iter().zip(&finding.proof) {
-        text += &format!("\n    line {number}: {line}");
-    }
-    text
+pub fn proof(finding: &Finding) -> impl Iterator<Item = String> {
+    let lines = finding.violation.lines.iter().zip(&finding.proof);
+    lines.map(|(number, text)| format!("line {number}: {text}"))
+}
+
+/// The title, the message, and the lines of the history that prove it.
+pub fn finding(finding: &Finding) -> String {
+    let lines = [
+        finding_title(finding) + ":",
+        message(&finding.violation.message),
+    ];
+    Vec::from_iter(lines.into_iter().chain(proof(finding))).join("\n    ")
 }
 
 pub fn check_result(result: CheckResult) -> &'static str {

@@ -5,7 +5,8 @@ use usurp_checker::{Micros, Verdict};
 use super::bins::Bins;
 use super::tables::{self, Table};
 use super::text::{counted, message};
-use crate::results::{Comparison, Durations, RunFolder, Summary};
+use super::{REPORT, failure};
+use crate::results::{Comparison, Durations, Finding, RunFolder, Summary};
 
 const VIOLATIONS_SHOWN: usize = 5;
 const REASONS_SHOWN: usize = 5;
@@ -14,9 +15,9 @@ const LONGEST_BAR: u64 = 40;
 
 /// What a run prints when it is over. The verdict comes last, where the eye lands.
 pub fn summary(summary: &Summary, run: &RunFolder) -> String {
-    let mut files = format!("Report: {}\n", run.path().join("report.html").display());
+    let mut files = format!("Report: {}\n", run.path().join(REPORT).display());
     if let Some(finding) = summary.violations.first() {
-        let failure = run.trial_path(finding.trial).join("failure.txt");
+        let failure = failure::path(run, finding.trial);
         files += &format!("First failure: {}\n", failure.display());
     }
     history(summary) + &files
@@ -76,13 +77,8 @@ fn gates(comparison: &Comparison) -> String {
 
 fn violations(summary: &Summary) -> Vec<String> {
     let shown = tables::leading_findings(&summary.violations, VIOLATIONS_SHOWN);
-    let mut parts = Vec::from_iter(shown.iter().map(|finding| {
-        let (title, body) = (
-            tables::finding_title(finding),
-            tables::finding_body(finding),
-        );
-        format!("Violation of {title}: {body}\n")
-    }));
+    let tell = |finding: &&Finding| format!("Violation of {}\n", tables::finding(finding));
+    let mut parts = Vec::from_iter(shown.iter().map(tell));
     let more = summary.violation_count() - shown.len() as u64;
     parts.extend((more > 0).then(|| format!("... and {}\n", counted(more, "more violation"))));
     parts

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
-use usurp_checker::{Check, Judgement, Micros, Name, RecoveryEnd, Verdict};
+use usurp_checker::{Check, Judgement, Micros, Name, RecoveryEnd, Verdict, Violation};
 
 use super::summary::Detail;
 use super::{CheckResult, CheckSummary, Durations, FORMAT, Finding, Summary};
@@ -21,6 +21,17 @@ pub struct Trial {
     pub judgement: Judgement,
     /// The text of the lines that its violations name.
     pub proof: BTreeMap<u64, String>,
+}
+
+impl Trial {
+    pub fn finding(&self, violation: &Violation) -> Finding {
+        let lines = violation.lines.iter();
+        Finding {
+            trial: self.number,
+            violation: violation.clone(),
+            proof: lines.map_while(|n| self.proof.get(n).cloned()).collect(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -84,12 +95,7 @@ impl Tally {
             let check = self.checks.entry(violation.check).or_default();
             check.violations += 1;
             if check.violations <= VIOLATIONS_PER_CHECK {
-                let lines = violation.lines.iter();
-                self.violations.push(Finding {
-                    trial: trial.number,
-                    violation: violation.clone(),
-                    proof: lines.map_while(|n| trial.proof.get(n).cloned()).collect(),
-                });
+                self.violations.push(trial.finding(violation));
             }
         }
     }
