@@ -31,6 +31,7 @@ pub fn render(
     gallery.add_shortlist(shortlist)?;
 
     let messages = |texts: &[String]| Vec::from_iter(texts.iter().map(|text| message(text)));
+    let facts = run.settings().conditions().0;
     let comparison = summary.detail.comparison.as_ref();
     let values = context! {
         verdict => summary.verdict,
@@ -51,7 +52,7 @@ pub fn render(
         first_write => tables::first_write(summary),
         op_latency => tables::op_latency(summary),
         started => one_line(run.started()),
-        settings => run.settings().conditions(),
+        settings => Vec::from_iter(facts.iter().map(|(name, value)| [name, value].map(|t| one_line(t)))),
     };
     let data = context! {
         distributions => distributions(summary, run.settings().recovery_bound),

@@ -16,8 +16,10 @@ const FALSE_ALARMS: f64 = 0.005;
 /// A percentile is a gate once each run has this many samples beyond it.
 const SAMPLES_BEYOND: u64 = 10;
 const PERCENTILES: [u64; 3] = [50, 90, 99];
-/// A pass must rule out a slowdown of the tolerance plus this.
+/// A pass must rule out a slowdown of the tolerance plus this,
 const BLIND_SPOT: f64 = 0.3;
+/// with no more than this chance of missing one.
+const FALSE_PASSES: f64 = 0.025;
 
 /// The slowdown that is let through, as a fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -137,10 +139,17 @@ impl Pair<'_> {
         let shown = PERCENTILES.into_iter();
         let shown = shown.filter(|&percentile| percentile == 50 || self.supports(percentile));
         shown.map(move |percentile| {
-            let quantile = |curve: &Curve| curve.quantile(percentile as f64 / 100.0, z);
-            let [old_ms, new_ms] = curves.each_ref().map(quantile);
-            let ratio = new_ms.zip(old_ms).map(|(new, old)| new.over(old));
-            let ratio = ratio.filter(|_| self.supports(percentile));
+            let estimates = |z| {
+                curves
+                    .each_ref()
+                    .map(|c| c.quantile(percentile as f64 / 100.0, z))
+            };
+            let ratio = |z| match estimates(z) {
+                [Some(old), Some(new)] if self.supports(percentile) => Some(new.over(old)),
+                _ => None,
+            };
+            let [old_ms, new_ms] = estimates(z);
+            let (ratio, likely) = (ratio(z), ratio(z_for(FALSE_PASSES)));
             Gate {
                 fault: self.fault.cloned(),
                 percentile,
@@ -149,7 +158,10 @@ impl Pair<'_> {
                 old_ms,
                 new_ms,
                 ratio,
-                outcome: ratio.map_or(Outcome::TooFewSamples, |ratio| tolerance.judge(ratio)),
+                outcome: match (ratio, likely) {
+                    (Some(ratio), Some(likely)) => tolerance.judge(ratio, likely.high),
+                    _ => Outcome::TooFewSamples,
+                },
             }
         })
     }
@@ -178,13 +190,13 @@ impl Gate {
 
 impl Tolerance {
     /// A regression is both larger than the tolerance and too large to be chance.
-    fn judge(self, ratio: Estimate) -> Outcome {
+    fn judge(self, ratio: Estimate, ceiling: f64) -> Outcome {
         let limit = 1.0 + self.0;
         if ratio.value > limit && ratio.low > 1.0 {
             Outcome::Slower
         } else if ratio.value < 1.0 / limit && ratio.high < 1.0 {
             Outcome::Faster
-        } else if ratio.high < limit + BLIND_SPOT {
+        } else if ratio.value <= limit && ceiling < limit + BLIND_SPOT {
             Outcome::WithinTolerance
         } else {
             Outcome::TooFewSamples

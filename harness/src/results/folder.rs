@@ -98,9 +98,16 @@ impl RunFolder {
             "{} is not a run's folder: there is no {RUN} in it. Name one such as results/latest",
             path.display()
         );
+        // The path may lead through `latest`, which the next run moves.
+        let real = path.canonicalize()?;
+        let here = std::env::current_dir().unwrap_or_default();
+        let below = real
+            .strip_prefix(here)
+            .ok()
+            .filter(|rest| *rest != Path::new(""));
         Ok(Self {
             opening: files::read_json(&path.join(RUN))?,
-            path: path.to_owned(),
+            path: below.unwrap_or(&real).to_owned(),
         })
     }
 

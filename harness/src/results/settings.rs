@@ -69,8 +69,7 @@ impl Settings {
 }
 
 /// Settings as a person reads them.
-#[derive(Serialize)]
-pub struct Facts(Vec<(String, String)>);
+pub struct Facts(pub Vec<(String, String)>);
 
 impl Facts {
     /// A phrase such as "jobs: 8 -> 2" for each fact that `new` changes.
