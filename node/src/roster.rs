@@ -1,33 +1,10 @@
-//! Who is in the cluster, and where each one is reached.
+//! Who is in the cluster.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
-use std::str::FromStr;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 
 use crate::machine::Peer;
-
-/// The other nodes, written `n2=127.0.0.1:7002,n3=127.0.0.1:7003`.
-#[derive(Clone, Debug)]
-pub struct Addresses(BTreeMap<String, SocketAddr>);
-
-impl FromStr for Addresses {
-    type Err = anyhow::Error;
-
-    fn from_str(list: &str) -> anyhow::Result<Self> {
-        let mut addresses = BTreeMap::new();
-        for item in list.split_terminator(',') {
-            let (name, address) = item
-                .split_once('=')
-                .and_then(|(name, address)| Some((name, address.parse().ok()?)))
-                .with_context(|| format!("write `{item}` as NAME=IP:PORT"))?;
-            let repeated = addresses.insert(name.to_owned(), address).is_some();
-            ensure!(!repeated, "{name} is listed twice");
-        }
-        Ok(Addresses(addresses))
-    }
-}
 
 /// Every node's name, sorted, so that all nodes number each other alike.
 #[derive(Clone, Debug)]
@@ -37,18 +14,16 @@ pub struct Roster {
 }
 
 impl Roster {
-    pub fn new(me: &str, others: &Addresses) -> anyhow::Result<Self> {
+    pub fn new<'a>(me: &str, others: impl Iterator<Item = &'a String>) -> anyhow::Result<Self> {
+        let mut names: Vec<String> = others.cloned().collect();
         ensure!(
-            !others.0.contains_key(me),
+            names.iter().all(|name| name != me),
             "{me} is among its own peers; list only the other nodes"
         );
-        let mut names: Vec<String> = others.0.keys().cloned().collect();
-        let place = names.partition_point(|name| name.as_str() < me);
-        names.insert(place, me.to_owned());
-        Ok(Roster {
-            me: Peer(place),
-            names,
-        })
+        names.push(me.to_owned());
+        names.sort();
+        let me = Peer(names.partition_point(|name| name.as_str() < me));
+        Ok(Roster { me, names })
     }
 
     pub fn size(&self) -> usize {
@@ -59,8 +34,17 @@ impl Roster {
         self.size() / 2 + 1
     }
 
+    /// Rounded up, so that every half shares a node with every majority.
+    pub fn half(&self) -> usize {
+        self.size().div_ceil(2)
+    }
+
     pub fn name(&self, node: Peer) -> String {
         self.names[node.0].clone()
+    }
+
+    pub fn everyone(&self) -> impl Iterator<Item = Peer> + use<> {
+        (0..self.size()).map(Peer)
     }
 
     /// Every node but this one, going round the ring from the next.
@@ -69,8 +53,9 @@ impl Roster {
         (1..size).map(move |step| Peer((me + step) % size))
     }
 
-    pub fn locate(&self, addresses: &Addresses) -> Vec<(Peer, SocketAddr)> {
-        let locate = |peer: Peer| Some((peer, *addresses.0.get(&self.names[peer.0])?));
-        self.others().filter_map(locate).collect()
+    /// Swaps names for numbers.
+    pub fn number<T: Copy>(&self, by_name: &BTreeMap<String, T>) -> Vec<(Peer, T)> {
+        let look_up = |node: Peer| Some((node, *by_name.get(&self.names[node.0])?));
+        self.everyone().filter_map(look_up).collect()
     }
 }

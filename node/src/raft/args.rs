@@ -12,8 +12,9 @@ use rand_chacha::ChaCha8Rng;
 
 use super::config::{Bug, Config};
 use super::server::Server;
+use crate::flags::{ByName, parse_interval};
 use crate::machine::Effects;
-use crate::roster::{Addresses, Roster};
+use crate::roster::Roster;
 use crate::runtime::{Journal, Runtime};
 
 #[derive(Debug, clap::Args)]
@@ -32,7 +33,7 @@ pub struct Args {
     client: SocketAddr,
     /// The other nodes
     #[arg(long, value_name = "NAME=IP:PORT,...")]
-    peers: Addresses,
+    peers: ByName<SocketAddr>,
     /// The range that each election timeout is drawn from
     #[arg(long, default_value = "150ms-300ms", value_parser = parse_range)]
     election_timeout: RangeInclusive<Duration>,
@@ -64,9 +65,9 @@ enum Heartbeat {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let roster = Roster::new(&self.name, &self.peers)?;
-        let peers = roster.locate(&self.peers);
-        let runtime = Runtime::bind(roster.me, self.listen, self.client, peers)?;
+        let roster = Roster::new(&self.name, self.peers.0.keys())?;
+        let peers = roster.number(&self.peers.0);
+        let runtime = Runtime::bind(roster.me, self.listen, Some(self.client), peers)?;
         let config = Config {
             roster,
             heartbeat: match self.heartbeat {
@@ -85,12 +86,6 @@ impl Args {
         let server = Server::start(config, records, ChaCha8Rng::from_os_rng(), &mut effects);
         runtime.serve(server, journal, effects)
     }
-}
-
-fn parse_interval(text: &str) -> anyhow::Result<Duration> {
-    let interval = humantime::parse_duration(text)?;
-    ensure!(!interval.is_zero(), "it must be longer than zero");
-    Ok(interval)
 }
 
 fn parse_range(text: &str) -> anyhow::Result<RangeInclusive<Duration>> {

@@ -9,5 +9,7 @@ mod log;
 mod message;
 mod registers;
 mod server;
+#[cfg(test)]
+mod tests;
 
 pub use args::Args;

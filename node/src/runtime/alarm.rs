@@ -22,6 +22,10 @@ impl Alarm {
         })
     }
 
+    pub fn start_from_zero(&mut self) {
+        self.start = Instant::now();
+    }
+
     pub fn now(&self) -> Time {
         Time(self.start.elapsed())
     }

@@ -40,15 +40,15 @@ impl Session {
 }
 
 pub struct Clients {
-    listener: TcpListener,
+    listener: Option<TcpListener>,
     sessions: BTreeMap<Client, Session>,
     accepted: u64,
 }
 
 impl Clients {
-    pub fn bind(port: SocketAddr) -> anyhow::Result<Self> {
+    pub fn bind(port: Option<SocketAddr>) -> anyhow::Result<Self> {
         Ok(Clients {
-            listener: lines::listen(port)?,
+            listener: port.map(lines::listen).transpose()?,
             sessions: BTreeMap::new(),
             accepted: 0,
         })
@@ -86,7 +86,8 @@ impl Clients {
             events.set(PollFlags::POLLOUT, !session.unsent.is_empty());
             session.lines.watch(events)
         }));
-        watched.push(PollFd::new(self.listener.as_fd(), PollFlags::POLLIN));
+        let listener = self.listener.as_ref().map(AsFd::as_fd);
+        watched.extend(listener.map(|fd| PollFd::new(fd, PollFlags::POLLIN)));
     }
 
     /// Takes from `ready` one item for each that `watch` added, in the same order.
@@ -104,17 +105,19 @@ impl Clients {
         }
     }
 
+    /// Takes all who wait, and their requests, so that they are served in this very batch.
     fn accept(&mut self) {
-        if self.sessions.len() == MOST_CONNECTIONS {
-            self.sessions.pop_first();
-        }
-        if let Ok(lines) = Incoming::accept(&self.listener) {
-            self.accepted += 1;
+        while let Some(Ok(mut lines)) = self.listener.as_ref().map(Incoming::accept) {
+            if self.sessions.len() == MOST_CONNECTIONS {
+                self.sessions.pop_first();
+            }
+            lines.receive();
             let session = Session {
                 lines,
                 unsent: Vec::new(),
                 awaits_answer: false,
             };
+            self.accepted += 1;
             self.sessions.insert(Client(self.accepted), session);
         }
     }

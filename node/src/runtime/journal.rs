@@ -47,10 +47,7 @@ impl Journal {
 
     /// Adds `records`, or with `rewrite` swaps them for the old ones in one step.
     pub fn save(&mut self, records: &[impl Serialize], rewrite: bool) -> anyhow::Result<()> {
-        let mut text = Vec::new();
-        for record in records {
-            lines::encode(record, &mut text);
-        }
+        let text = lines::encode_all(records);
         let saved = if rewrite {
             self.replace(&text)
         } else {

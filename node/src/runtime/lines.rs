@@ -17,6 +17,12 @@ pub fn encode(value: &impl Serialize, text: &mut Vec<u8>) {
     text.push(b'\n');
 }
 
+pub fn encode_all(values: &[impl Serialize]) -> Vec<u8> {
+    let mut text = Vec::new();
+    values.iter().for_each(|value| encode(value, &mut text));
+    text
+}
+
 /// The standard library sets `SO_REUSEADDR`, so a restarted node gets its port back at once.
 pub fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
     let listener =
@@ -43,7 +49,9 @@ pub struct Incoming {
     /// Nothing more will arrive, though lines may be left to take.
     pub ended: bool,
     received: Vec<u8>,
+    /// Where in `received` the next line starts, and how far we have looked for its end.
     taken: usize,
+    searched: usize,
 }
 
 impl Incoming {
@@ -56,6 +64,7 @@ impl Incoming {
             ended: false,
             received: Vec::new(),
             taken: 0,
+            searched: 0,
         })
     }
 
@@ -64,6 +73,7 @@ impl Incoming {
     }
 
     pub fn receive(&mut self) {
+        self.searched -= self.taken;
         self.received.drain(..std::mem::take(&mut self.taken));
         let mut chunk = [0; 16 << 10];
         match self.stream.read(&mut chunk) {
@@ -76,9 +86,13 @@ impl Incoming {
     }
 
     pub fn next_line<T: DeserializeOwned>(&mut self) -> Option<serde_json::Result<T>> {
-        let rest = &self.received[self.taken..];
-        let length = rest.iter().position(|&byte| byte == b'\n')?;
-        self.taken += length + 1;
-        Some(serde_json::from_slice(&rest[..length]))
+        let unsearched = &self.received[self.searched..];
+        let Some(length) = unsearched.iter().position(|&byte| byte == b'\n') else {
+            self.searched = self.received.len();
+            return None;
+        };
+        self.searched += length + 1;
+        let start = std::mem::replace(&mut self.taken, self.searched);
+        Some(serde_json::from_slice(&self.received[start..self.taken]))
     }
 }

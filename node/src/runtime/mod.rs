@@ -13,12 +13,29 @@ use std::os::fd::AsFd;
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use serde::Serialize;
 
 use crate::machine::{Effects, Input, Machine, Peer, Time};
 use alarm::Alarm;
 use clients::Clients;
 pub use journal::Journal;
 use peers::Peers;
+
+/// Where a machine's records go.
+pub trait Disk<M: Machine> {
+    /// Called before each batch of inputs, for a machine that shares its disk with another.
+    fn refresh(&mut self, _machine: &mut M) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    fn store(&mut self, effects: &Effects<M>) -> anyhow::Result<()>;
+}
+
+impl<M: Machine> Disk<M> for Journal {
+    fn store(&mut self, effects: &Effects<M>) -> anyhow::Result<()> {
+        self.save(&effects.records, effects.rewrite)
+    }
+}
 
 pub struct Runtime {
     alarm: Alarm,
@@ -30,7 +47,7 @@ impl Runtime {
     pub fn bind(
         me: Peer,
         peer_port: SocketAddr,
-        client_port: SocketAddr,
+        client_port: Option<SocketAddr>,
         peers: Vec<(Peer, SocketAddr)>,
     ) -> anyhow::Result<Self> {
         Ok(Runtime {
@@ -40,17 +57,21 @@ impl Runtime {
         })
     }
 
-    /// Drives `machine`, which was made at time zero, for as long as the disk works.
+    /// Drives `machine` for as long as the disk works. Its time begins now, after its records
+    /// were read, so a wait counted from zero is never cut short by a slow start.
     pub fn serve<M: Machine>(
         mut self,
         mut machine: M,
-        mut journal: Journal,
+        mut disk: impl Disk<M>,
         mut effects: Effects<M>,
     ) -> anyhow::Result<()> {
+        self.alarm.start_from_zero();
         loop {
-            journal.save(&effects.records, effects.rewrite)?;
+            disk.store(&effects)?;
             self.emit(std::mem::take(&mut effects));
-            for input in self.wait(machine.deadline())? {
+            let inputs = self.wait(machine.deadline())?;
+            disk.refresh(&mut machine)?;
+            for input in inputs {
                 machine.handle(self.alarm.now(), input, &mut effects);
             }
             // The timer goes last: after a stall, what was waiting may well put it off.
@@ -62,12 +83,7 @@ impl Runtime {
     }
 
     fn emit<M: Machine>(&mut self, effects: Effects<M>) {
-        let mut text = Vec::new();
-        for report in &effects.reports {
-            lines::encode(report, &mut text);
-        }
-        // A node that nobody watches still serves its cluster.
-        let _ = std::io::stdout().write_all(&text);
+        print(&effects.reports);
         for (peer, message) in &effects.messages {
             self.peers.send(*peer, message);
         }
@@ -106,4 +122,9 @@ impl Runtime {
         self.clients.take_requests(&mut inputs);
         Ok(inputs)
     }
+}
+
+pub fn print(reports: &[impl Serialize]) {
+    // A node that nobody watches still serves its cluster.
+    let _ = std::io::stdout().write_all(&lines::encode_all(reports));
 }
