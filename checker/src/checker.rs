@@ -168,7 +168,7 @@ impl Checker {
                 status
                     .since
                     .map_or(Ok(()), |since| in_order(since, place.t))?;
-                let index = self.enrol(status.group.as_deref());
+                let index = self.enrol(status.group.as_deref())?;
                 let sighting = self.cluster.status(place, index, status)?;
                 let scene = Scene::new(&self.cluster, index);
                 self.safety[index].status(scene, &sighting, &mut self.findings);
@@ -177,20 +177,16 @@ impl Checker {
                 }
             }
             Event::Vote(vote) => {
-                let (node, index) = (
-                    self.cluster.node(&vote.node)?,
-                    self.enrol(vote.group.as_deref()),
-                );
+                let node = self.cluster.node(&vote.node)?;
+                let index = self.enrol(vote.group.as_deref())?;
                 let scene = Scene::new(&self.cluster, index);
                 self.safety[index]
                     .one_vote
                     .vote(scene, place, node, vote, &mut self.findings);
             }
             Event::Act(act) => {
-                let (node, index) = (
-                    self.cluster.node(&act.node)?,
-                    self.enrol(act.group.as_deref()),
-                );
+                let node = self.cluster.node(&act.node)?;
+                let index = self.enrol(act.group.as_deref())?;
                 let scene = Scene::new(&self.cluster, index);
                 self.safety[index]
                     .acts
@@ -218,12 +214,12 @@ impl Checker {
         Ok(())
     }
 
-    fn enrol(&mut self, group: Option<&str>) -> usize {
-        let index = self.cluster.enrol(group);
+    fn enrol(&mut self, group: Option<&str>) -> Result<usize, Malformed> {
+        let index = self.cluster.enrol(group)?;
         if index >= self.safety.len() {
             self.safety.resize_with(index + 1, Safety::default);
         }
-        index
+        Ok(index)
     }
 
     fn stall(&mut self, place: Place, since: Micros) -> Result<(), Malformed> {

@@ -1,7 +1,7 @@
 //! Events that are well-formed one by one, yet cannot belong to this history.
 
 use crate::event::FORMAT;
-use crate::{EndPoints, Micros, Name};
+use crate::{Cluster, EndPoints, Micros, Name};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Malformed {
@@ -11,6 +11,11 @@ pub enum Malformed {
     NoNodes,
     #[error("`start` lists {0} nodes and services; the limit is {max}", max = EndPoints::CAPACITY)]
     TooManyEndPoints(usize),
+    #[error(
+        "more than {} groups; a `group` names an election, not a term",
+        Cluster::MAX_GROUPS
+    )]
+    TooManyGroups,
     #[error("`start` lists {0:?} twice; give each node and service a name of its own")]
     DuplicateName(Name),
     #[error("a second `start`; a history holds one trial, so split the file here")]

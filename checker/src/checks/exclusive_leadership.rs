@@ -57,7 +57,6 @@ impl ExclusiveLeadership {
             claimed.and_then(|term| Some((term, successor(&self.succession, term, asked)?)));
         // A node is superseded once for each time that it has led.
         let superseding = (past.highest_led.into_iter().chain(claimed).min())
-            .filter(|_| past.answered.is_none() || past.answered <= past.highest_led)
             .and_then(|led| successor(&self.succession, led, asked));
         if let Some((reign, _)) = superseding.filter(|(reign, _)| past.answered < Some(reign.term))
         {

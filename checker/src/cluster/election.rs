@@ -65,6 +65,7 @@ struct Member {
 /// What the statuses of the current instant brought.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct News {
+    pub(super) heard: bool,
     /// The last line that changed a term or who claims to lead.
     pub changed: Option<u64>,
     pub candidate: bool,

@@ -38,6 +38,9 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// How many named groups one history can have.
+    pub const MAX_GROUPS: usize = 10_000;
+
     pub fn nodes(&self) -> EndPoints {
         self.roster.nodes
     }
@@ -184,20 +187,24 @@ impl Cluster {
             heard: Vec::new(),
         };
         for group in &start.recovery_groups {
-            cluster.enrol(Some(group));
+            cluster.enrol(Some(group))?;
         }
         cluster.recovery_elections = cluster.elections.len();
         Ok(cluster)
     }
 
     /// The index of a group's election, which is opened if it is new.
-    pub(crate) fn enrol(&mut self, group: Option<&str>) -> usize {
-        self.index(group).unwrap_or_else(|| {
-            let (group, index) = (group.map(Name::from), self.elections.len());
-            self.groups.extend(group.clone().map(|name| (name, index)));
-            self.elections.push(Election::new(group, &self.went_down));
-            index
-        })
+    pub(crate) fn enrol(&mut self, group: Option<&str>) -> Result<usize, Malformed> {
+        if let Some(index) = self.index(group) {
+            return Ok(index);
+        }
+        if self.groups.len() == Self::MAX_GROUPS {
+            return Err(Malformed::TooManyGroups);
+        }
+        let (group, index) = (group.map(Name::from), self.elections.len());
+        self.groups.extend(group.clone().map(|name| (name, index)));
+        self.elections.push(Election::new(group, &self.went_down));
+        Ok(index)
     }
 
     pub(crate) fn status<'a>(
@@ -211,7 +218,7 @@ impl Cluster {
             .leader
             .as_ref()
             .and_then(|name| self.roster.find_node(name));
-        if self.heard.last() != Some(&election) {
+        if !std::mem::replace(&mut self.elections[election].news.heard, true) {
             self.heard.push(election);
         }
         Ok(self.elections[election].hear(place, node, named, status))
