@@ -21,10 +21,12 @@ mod html;
 mod junit;
 mod markdown;
 mod page;
+mod sweep;
 pub mod terminal;
 
 pub use judge::summarize_history;
 pub use publish::{publish, publish_drawing};
+pub use sweep::publish_sweep;
 
 const REPORT: &str = "report.html";
 const MARKDOWN: &str = "summary.md";

@@ -1,5 +1,7 @@
 //! Reports as plain text.
 
+use std::path::Path;
+
 use usurp_checker::{Micros, Verdict};
 
 use super::bins::Bins;
@@ -15,7 +17,7 @@ const LONGEST_BAR: u64 = 40;
 
 /// What a run prints when it is over. The verdict comes last, where the eye lands.
 pub fn summary(summary: &Summary, run: &RunFolder) -> String {
-    let mut files = format!("Report: {}\n", run.path().join(REPORT).display());
+    let mut files = link(run.path());
     if let Some(finding) = summary.violations.first() {
         let failure = failure::path(run, finding.trial);
         files += &format!("First failure: {}\n", failure.display());
@@ -62,12 +64,16 @@ pub fn comparison(comparison: &Comparison) -> String {
     ])
 }
 
-fn paragraphs(mut parts: Vec<String>) -> String {
+pub(super) fn link(folder: &Path) -> String {
+    format!("Report: {}\n", folder.join(REPORT).display())
+}
+
+pub(super) fn paragraphs(mut parts: Vec<String>) -> String {
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
 }
 
-fn verdict(verdict: Verdict, grounds: &str) -> String {
+pub(super) fn verdict(verdict: Verdict, grounds: &str) -> String {
     format!("Verdict: {} ({grounds})\n", tables::verdict(verdict))
 }
 
@@ -84,7 +90,7 @@ fn violations(summary: &Summary) -> Vec<String> {
     parts
 }
 
-fn list(label: &str, items: &[String]) -> String {
+pub(super) fn list(label: &str, items: &[String]) -> String {
     let shown = items.iter().take(REASONS_SHOWN);
     let shown: String = shown
         .map(|i| format!("{label}: {}\n", message(i)))
@@ -95,7 +101,7 @@ fn list(label: &str, items: &[String]) -> String {
     }
 }
 
-fn table(table: &Table) -> String {
+pub(super) fn table(table: &Table) -> String {
     if table.rows.is_empty() {
         return String::new();
     }

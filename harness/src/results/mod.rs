@@ -9,6 +9,7 @@ mod merge;
 mod quantile;
 mod settings;
 mod summary;
+mod sweep;
 mod tally;
 
 pub use baseline::Baseline;
@@ -18,6 +19,7 @@ pub use folder::{Ending, HISTORY, RunFolder, SCHEDULE};
 pub use merge::merge;
 pub use settings::{Settings, Shard};
 pub use summary::{CheckResult, CheckSummary, Finding, SUMMARY, Summary};
+pub use sweep::{Sweep, SweepSummary, SweptRun};
 pub use tally::{Tally, Trial};
 
 /// The version of `run.json` and `summary.json` that this release writes.

@@ -8,7 +8,7 @@ use usurp::report::publish;
 use usurp::results::RunFolder;
 
 use crate::files::assert_in_order;
-use crate::story::{broken, healthy, nasty_run, read, run, settings};
+use crate::story::{Story, broken, healthy, nasty_run, read, run, settings};
 
 /// Opens the run's report, runs `actions` in it, and returns the text of `expression`.
 fn evaluate(run: &RunFolder, actions: &str, expression: &str) -> String {
@@ -17,7 +17,7 @@ fn evaluate(run: &RunFolder, actions: &str, expression: &str) -> String {
         "<script>const $ = (selector) => document.querySelector(selector);
          const texts = (s) => [...document.querySelectorAll(s)].map((e) => e.textContent).join('|');
          {actions};
-         document.body.textContent = `RESULT ${{{expression}}} END`;</script></body>"
+         document.body.appendChild(document.createElement('output')).textContent = `${{{expression}}}`;</script></body>"
     );
     let page = scratch.path().join("page.html");
     fs::write(&page, read(run, "report.html").replace("</body>", &probe)).unwrap();
@@ -50,8 +50,8 @@ fn evaluate(run: &RunFolder, actions: &str, expression: &str) -> String {
     assert!(!log.contains(":CONSOLE"), "the page complained:\n{log}");
     let dom = String::from_utf8(output.stdout).unwrap();
     let result = dom
-        .split_once("<body>RESULT ")
-        .and_then(|(_, rest)| rest.rsplit_once(" END"));
+        .split_once("<output>")
+        .and_then(|(_, rest)| rest.rsplit_once("</output>"));
     result
         .unwrap_or_else(|| panic!("no result:\n{log}"))
         .0
@@ -111,6 +111,34 @@ fn the_timeline_zooms_and_tells_more_on_hover() {
     assert_eq!(
         shown,
         "1.8,n1: leader in term 1, paused\n0.2 s to 0.41 s (210 ms)"
+    );
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_stale_read_is_drawn_with_the_write_that_it_missed() {
+    let mut story = Story::with_checks(&["linearizable"]);
+    story.operation(1, "write", 1).round("a", 200_000);
+    story.operation(1, "write", 2).operation(2, "read", 1);
+    let results = tempdir().unwrap();
+    let run = run(results.path(), &settings(), &[story.end()]);
+    publish(&run).unwrap();
+    let actions = "for (const _ of [1, 2]) $('[aria-label=\"Zoom out\"]').click()";
+    let operations = "[...document.querySelectorAll('.operation')].map((span) => tips.get(span))";
+    let shown = evaluate(
+        &run,
+        actions,
+        &format!("[texts('h2'), {operations}, texts('#timeline text')]"),
+    );
+    assert_in_order(
+        &shown,
+        &[
+            "First write",
+            "Operation latency",
+            "write k = 2",
+            "read k = 1",
+            "Latency of",
+        ],
     );
 }
 

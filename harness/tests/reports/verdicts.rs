@@ -133,10 +133,14 @@ fn a_check_that_was_asked_for_needs_evidence_from_some_trial() {
 
 #[test]
 fn it_needs_evidence_in_every_group() {
-    let mut story = Story::with_checks(&["one-vote-per-term"]);
-    story.push(json!({"type": "vote", "node": "n2", "term": 1, "for": "n1"}));
+    let mut story = Story::with_checks(&["exclusive-leadership"]);
+    story.round("a", 200_000).wait(10_000);
+    story.push(
+        json!({"type": "status", "node": "n1", "term": 2, "role": "follower", "since": 420_000}),
+    );
+    assert_eq!(summary(&[story.clone().end()]).verdict, Verdict::Valid);
     story.push(json!({"type": "status", "node": "n1", "term": 1, "role": "leader", "group": "g"}));
-    assert_inconclusive(&summary(&[story.end()]), "one-vote-per-term in group g");
+    assert_inconclusive(&summary(&[story.end()]), "exclusive-leadership in group g");
 }
 
 #[test]
