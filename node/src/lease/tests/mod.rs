@@ -1,6 +1,7 @@
 //! Consensus leasing in the simulated cluster, on clocks that drift by the full 5%.
 
 mod host;
+mod promises;
 mod rules;
 mod storms;
 

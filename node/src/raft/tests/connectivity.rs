@@ -64,14 +64,10 @@ fn a_triangle_with_two_tails() {
 
 #[test]
 fn a_leader_that_hangs_on_to_one_corner_of_a_triangle() {
-    expect(
-        5,
-        [&[Recovers, Flaps], &[Stuck], &[Recovers]],
-        |cluster, nodes| {
-            cluster.kill(nodes[4]);
-            keep_only(cluster, nodes, &[(1, 2), (2, 3), (3, 1), (0, 2)]);
-        },
-    );
+    expect(5, [&[Recovers], &[Stuck], &[Recovers]], |cluster, nodes| {
+        cluster.kill(nodes[4]);
+        keep_only(cluster, nodes, &[(1, 2), (2, 3), (3, 1), (0, 2)]);
+    });
 }
 
 #[test]

@@ -61,7 +61,11 @@ impl Cluster {
     /// Every reign so far, in order of term.
     fn reigns(&self) -> Vec<(Term, usize)> {
         let reign = |(node, report): &(usize, Report)| match *report {
-            Report::Status { term, role, .. } if role == "leader" => Some((term, *node)),
+            Report::Status {
+                term,
+                role: "leader",
+                ..
+            } => Some((term, *node)),
             _ => None,
         };
         let mut reigns: Vec<_> = self.reports.iter().filter_map(reign).collect();
