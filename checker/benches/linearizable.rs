@@ -2,8 +2,8 @@
 //!
 //! `cargo bench -p usurp-checker --bench linearizable`
 //!
-//! Our time includes pairing and filing the operations. Porcupine gets them ready paired, and only
-//! the families that it survives in about a gigabyte.
+//! Porcupine gets its operations ready paired, so the time that we take to pair and file them is
+//! shown apart. It runs only on the families that it survives in about a gigabyte.
 
 #[path = "../tests/linearizable/generate.rs"]
 mod generate;
@@ -90,12 +90,13 @@ impl Family {
     }
 
     fn measure(&self) {
-        let (mut ours, mut theirs) = (Duration::ZERO, Duration::ZERO);
+        let [mut filing, mut ours, mut theirs] = [Duration::ZERO; 3];
         let (mut invalid, mut undecided) = (0, 0);
         for seed in 0..self.histories {
             let history = self.history(seed);
             let by_line = generate::by_line(&history);
-            let conclusion = timed(&mut ours, || generate::feed(&history, &by_line).finish());
+            let check = timed(&mut filing, || generate::feed(&history, &by_line));
+            let conclusion = timed(&mut ours, || check.finish());
             invalid += conclusion.violations.len();
             undecided += usize::from(conclusion.inconclusive_reason.is_some());
             if self.against_porcupine {
@@ -107,19 +108,24 @@ impl Family {
         let each = |total: Duration| total.as_secs_f64() * 1e3 / self.histories as f64;
         let last = if self.against_porcupine {
             let ratio = theirs.div_duration_f64(ours);
-            format!("porcupine {:9.3} ms {ratio:8.1}x", each(theirs))
+            let in_all = theirs.div_duration_f64(ours + filing);
+            format!(
+                "porcupine {:8.3} ms {ratio:7.1}x, with filing {in_all:6.1}x",
+                each(theirs)
+            )
         } else {
             let peak = getrusage(UsageWho::RUSAGE_SELF).expect("own usage");
             format!("peak {} MB, with the history", peak.max_rss() / 1024)
         };
         let values = self.shape.values.map_or("unique".into(), |n| n.to_string());
         println!(
-            "{:>10} {:>7} {values:>6} {:>6.0}% {:>7} {:>7} {undecided:>9} {:>9.3} ms  {last}",
+            "{:>10} {:>7} {values:>6} {:>6.0}% {:>7} {:>7} {undecided:>9} {:>8.3} ms {:>8.3} ms  {last}",
             self.shape.operations,
             self.shape.clients,
             self.shape.unknown * 100.0,
             format!("{:?}", self.flaw),
             format!("{invalid}/{}", self.histories),
+            each(filing),
             each(ours),
         );
     }
@@ -135,6 +141,6 @@ fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
 }
 
 fn main() {
-    println!("operations clients values unknown    flaw invalid undecided         each");
+    println!("operations clients values unknown    flaw invalid undecided      filing      search");
     families().iter().for_each(Family::measure);
 }

@@ -19,10 +19,10 @@ use crate::{Micros, Violation};
 use budget::Exhausted;
 use call::{Call, Value};
 use ledger::Ledger;
-use search::{Outcome, Stock};
+use search::{HASTY_WIDTH, Outcome, Stock};
 
 /// How many states each round keeps from one operation to the next.
-const WIDTHS: [usize; 7] = [4, 16, 64, 256, 1024, 4096, 16384];
+const WIDTHS: [usize; 7] = [HASTY_WIDTH, 16, 64, 256, 1024, 4096, 16384];
 
 /// One bug tends to spoil key after key, and more of them would say nothing new.
 const MOST_VIOLATIONS: usize = 10;

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::{Budget, Exhausted};
 use super::call::{Call, Effect, Tick, Value};
-use super::search::{self, Outcome, Stock};
+use super::search::{self, HASTY_WIDTH, Outcome, Stock};
 
 /// Steps for each unit of width, so that looking for a witness never costs more than the wider
 /// search that it may spare.
@@ -45,6 +45,11 @@ pub(super) fn find(
     width: usize,
     budget: &mut Budget,
 ) -> Option<Vec<usize>> {
+    // Most dead ends of the narrowest search are its own fault, and the next is nearly as quick.
+    let farthest = match width {
+        HASTY_WIDTH => suspect.min(20),
+        _ => suspect,
+    };
     // An excerpt starts from more states than the whole did.
     let width = 4 * width.max(16);
     let widen = |stock, budget: &mut Budget| {
@@ -53,7 +58,7 @@ pub(super) fn find(
             let excerpt = Excerpt::of(calls, suspect.saturating_sub(reach), suspect, stock);
             match excerpt.sweep(width, budget).ok()? {
                 Outcome::Stuck { proven, .. } => return proven.then_some(excerpt),
-                Outcome::Ordered if reach >= suspect => return None,
+                Outcome::Ordered if reach >= farthest => return None,
                 Outcome::Ordered => reach = 4 * reach + 4,
             }
         }

@@ -24,6 +24,10 @@ use state::State;
 use step::{Scratch, Step};
 use unknowns::Unknowns;
 
+/// The narrowest search, which is enough for most histories. It also cuts a corner: it tries
+/// unknown compare-and-sets only when nothing else works.
+pub(super) const HASTY_WIDTH: usize = 8;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Outcome {
     Ordered,

@@ -39,6 +39,15 @@ impl Pending {
         Ok(slot)
     }
 
+    pub fn len(&self) -> usize {
+        self.calls.len()
+    }
+
+    /// The compare-and-sets that change the value.
+    pub fn swaps(&self) -> Slots {
+        self.all & !(self.lookers | self.writes)
+    }
+
     /// The one that ends first.
     pub fn first(&self) -> Option<&Slotted> {
         self.calls.last()

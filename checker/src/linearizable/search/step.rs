@@ -1,5 +1,6 @@
 //! Carries the states past the end of one call, which must have taken effect by then.
 
+use super::HASTY_WIDTH;
 use super::pending::{Pending, Slots, Slotted};
 use super::state::State;
 use super::unknowns::{Kind, Stock, Unknowns};
@@ -70,10 +71,13 @@ impl<'a> Step<'a> {
     /// ones come last, because they are what a narrow search can best do without.
     fn explore(&mut self) -> Result<bool, Exhausted> {
         let given = self.scratch.before.len();
-        let (mut with_pending, mut with_unknown) = (0, 0);
         for place in 0..given {
             self.conclude(self.scratch.before[place].clone())?;
         }
+        // How many states each kind has been tried on. With none of a kind, that is all of them.
+        let start = |any| if any { 0 } else { usize::MAX };
+        let mut with_pending = start(self.pending.swaps() != 0);
+        let mut with_unknown = start(self.unknowns.any_swaps);
         loop {
             let Scratch { before, after, .. } = &self.scratch;
             if before.len() > given + 2 * self.width && !after.is_empty() {
@@ -81,9 +85,10 @@ impl<'a> Step<'a> {
             } else if let Some(state) = before.get(with_pending).cloned() {
                 with_pending += 1;
                 self.swap_pending(&state)?;
-            } else if let Some(state) = before.get(with_unknown).cloned()
-                && !self.unknowns.is_empty()
-            {
+            } else if let Some(state) = before.get(with_unknown).cloned() {
+                if self.width == HASTY_WIDTH && !after.is_empty() {
+                    return Ok(false);
+                }
                 with_unknown += 1;
                 self.swap_unknown(&state)?;
             } else {
@@ -124,7 +129,7 @@ impl<'a> Step<'a> {
 
     fn swap_pending(&mut self, state: &State) -> Result<(), Exhausted> {
         let pending = self.pending;
-        let swaps = pending.all & !(pending.lookers | pending.writes | state.done);
+        let swaps = pending.swaps() & !state.done;
         let deed = |it: &Slotted| (it.call.needs, it.call.gives, it.call.effect);
         for swap in pending.among(swaps) {
             let earliest = pending.among(swaps).find(|it| deed(it) == deed(swap));
@@ -214,7 +219,7 @@ impl<'a> Step<'a> {
     }
 
     fn spend(&mut self, source: Source, state: &State) -> Result<State, Exhausted> {
-        let cost = self.pending.all.count_ones() as usize + state.used.kinds();
+        let cost = self.pending.len() + state.used.kinds();
         self.budget.spend(cost)?;
         let (done, used) = match source {
             Source::Pending(slot) => (state.done | slot, state.used.clone()),

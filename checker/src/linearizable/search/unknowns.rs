@@ -21,6 +21,7 @@ pub enum Stock {
 #[derive(Debug)]
 pub struct Unknowns {
     pub stock: Stock,
+    pub any_swaps: bool,
     /// By the value that they give.
     kinds: FxHashMap<Value, Vec<Kind>>,
 }
@@ -40,7 +41,11 @@ impl Unknowns {
     pub fn among(calls: &[Call], stock: Stock) -> Self {
         let mut kinds: FxHashMap<_, Vec<_>> = FxHashMap::default();
         if unknown_changes(calls).next().is_none() {
-            return Self { stock, kinds };
+            return Self {
+                stock,
+                any_swaps: false,
+                kinds,
+            };
         }
         let last_needs = last_needs(calls);
         let mut alike: FxHashMap<_, Kind> = FxHashMap::default();
@@ -55,14 +60,15 @@ impl Unknowns {
                 kind.begins.push(call.begin);
             }
         }
+        let any_swaps = alike.values().any(|kind| kind.needs.is_some());
         for kind in alike.into_values() {
             kinds.entry(kind.gives).or_default().push(kind);
         }
-        Self { stock, kinds }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.kinds.is_empty()
+        Self {
+            stock,
+            any_swaps,
+            kinds,
+        }
     }
 
     pub fn giving(&self, value: Value) -> &[Kind] {
