@@ -20,18 +20,21 @@ function drawHistogram(figure, { name, count, bins }, bound) {
   const { left, top, bottom } = PLOT;
   const beyond = bins.beyond ? `, ${bins.beyond} of them beyond the last bar` : "";
   const { root, right } = plot(figure, `${name}: ${count} samples${beyond}`);
-  const last = bins.start + bins.counts.length * bins.width;
-  const boundFits = bound && bound <= last * 1.6;
-  const low = Math.min(Math.max(0, bins.start - bins.width), bound ?? Infinity);
-  const x = linear(low, Math.max(last, boundFits ? bound : 0) + bins.width, left, right);
-  const y = linear(0, Math.max(...bins.counts) * 1.12, bottom, top);
+  const { edges, counts } = bins;
+  const boundFits = bound && bound <= edges.at(-1) * 1.6;
+  const shown = boundFits ? [...edges, bound] : edges;
+  const room = edges[1] - edges[0];
+  const x = bins.logarithmic
+    ? logarithmic(shown, left, right)
+    : linear(Math.max(0, Math.min(...shown) - room), Math.max(...shown) + room, left, right);
+  const y = linear(0, Math.max(...counts) * 1.12, bottom, top);
   for (const tick of y.ticks(5, 1)) rule(root, y(tick), left, right, tick);
-  for (const tick of x.ticks((right - left) / 70)) post(root, x(tick), bottom - 4, bottom, duration(tick));
-  bins.counts.forEach((samples, index) => {
-    const from = bins.start + index * bins.width;
-    const column = { x: x(from), width: Math.max(1, x(from + bins.width) - x(from) - 1) };
+  for (const tick of x.ticks((right - left) / 60)) post(root, x(tick), bottom - 4, bottom, duration(tick));
+  counts.forEach((samples, index) => {
+    const [from, to] = edges.slice(index);
+    const column = { x: x(from), width: Math.max(1, x(to) - x(from) - 1) };
     const height = samples ? Math.max(1.5, bottom - y(samples)) : 0;
-    const tip = `${duration(from)} to ${duration(from + bins.width)}: ${samples}`;
+    const tip = `${duration(from)} to ${duration(to)}: ${samples}`;
     svg(root, "rect", { ...column, y: bottom - height, height, class: "ok" });
     svg(root, "rect", { ...column, y: top, height: bottom - top, class: "reach", tip });
   });

@@ -27,7 +27,7 @@ function press(chips, chosen) {
 
 /** An empty drawing as wide as `figure`. */
 function canvas(figure, height, label) {
-  const width = figure.clientWidth;
+  const width = Math.max(figure.clientWidth, 300);
   const root = svg(figure, "svg", { width: "100%", height, role: "img", "aria-label": label });
   figure.replaceChildren(root);
   return { root, width };

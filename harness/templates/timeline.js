@@ -157,9 +157,9 @@ class Viewer {
       const margin = Math.max((violation.t - from) * 0.6, violation.check === "linearizable" ? 2e4 : 5e5);
       this.look(from - margin, violation.t + margin);
     } else {
-      // About thirty rounds fit before their labels stop being legible.
+      // About ten rounds fit before their labels stop being legible.
       const rounds = trial.spans.filter(([, , , kind]) => kind === "round").length;
-      const half = (trial.to - trial.from) * Math.min(1, 30 / rounds) / 2;
+      const half = (trial.to - trial.from) * Math.min(1, 10 / rounds) / 2;
       this.look(trial.focus - half, trial.focus + half);
     }
   }

@@ -3,11 +3,10 @@
 use serde::Serialize;
 use usurp_checker::Micros;
 
-use super::bins::Bins;
+use super::bins::{Bins, FINE};
 use super::text::one_line;
 use crate::results::Durations;
 
-const BARS: u64 = 70;
 const CURVE_POINTS: u32 = 80;
 
 #[derive(Serialize)]
@@ -35,7 +34,7 @@ pub fn series<'a>(rows: impl IntoIterator<Item = (&'a str, &'a Durations)>) -> V
         Some(Series {
             name: one_line(name),
             count: durations.count(),
-            bins: Bins::of(durations, BARS)?,
+            bins: Bins::of(durations, &FINE)?,
             curve: (0..=CURVE_POINTS).filter_map(point).collect(),
         })
     };

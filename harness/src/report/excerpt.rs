@@ -52,6 +52,12 @@ pub fn excerpt(trial: &Path, at: Micros, proof: &[u64]) -> Result<Vec<Entry>> {
         let lines = log(&path, moments.clone());
         entries.extend(lines.with_context(|| format!("cannot read {}", path.display()))?);
     }
+    // A quiet node's last words may be from long before anything here.
+    let first = entries
+        .first()
+        .filter(|entry| entry.kind != Kind::Log)
+        .map(|entry| entry.t);
+    entries.retain(|entry| Some(entry.t) >= first);
     // A log line comes before the status that was read from it.
     entries.sort_by_key(|entry| (entry.t, entry.kind != Kind::Log));
     Ok(entries)

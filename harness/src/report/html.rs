@@ -108,7 +108,7 @@ fn tiles(summary: &Summary) -> [(&'static str, String, &'static str); 6] {
             "How long a deposed leader went on claiming after its successor was seen.",
         ),
         (
-            "needless elections a minute",
+            "needless elections/min",
             format!("{:.2}", summary.needless_elections_per_minute()),
             "New leaders elected while the cluster was led and no fault had changed anything.",
         ),

@@ -42,7 +42,7 @@ pub fn render(summary: &Summary, run: &RunFolder) -> String {
         tables::op_latency,
     ];
     parts.extend(tables.iter().filter_map(|make| table(&make(summary))));
-    parts.push(tables::stability(summary) + ".\n");
+    parts.extend(tables::stability(summary).map(|line| line + ".\n"));
     parts.join("\n")
 }
 

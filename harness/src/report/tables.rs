@@ -170,14 +170,16 @@ pub fn op_latency(summary: &Summary) -> Table {
     durations("Operation latency (ms)", rows.into_iter())
 }
 
-pub fn stability(summary: &Summary) -> String {
-    format!(
+/// None if there never was a leader.
+pub fn stability(summary: &Summary) -> Option<String> {
+    summary.detail.startup.quantile(0.0)?;
+    Some(format!(
         "{} ({:.2} a minute), {} burned, {} of the host",
         counted(summary.detail.needless_elections, "needless election"),
         summary.needless_elections_per_minute(),
         counted(summary.detail.terms_burned, "term"),
         counted(summary.detail.stalls, "stall"),
-    )
+    ))
 }
 
 pub fn with_total<'a>(

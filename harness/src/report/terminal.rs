@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use usurp_checker::{Micros, Verdict};
+use usurp_checker::Verdict;
 
-use super::bins::Bins;
+use super::bins::{Bins, COARSE};
 use super::tables::{self, Table};
 use super::text::{counted, message};
 use super::{REPORT, failure};
@@ -12,7 +12,7 @@ use crate::results::{Comparison, Durations, Finding, RunFolder, Summary};
 
 const VIOLATIONS_SHOWN: usize = 5;
 const REASONS_SHOWN: usize = 5;
-const BARS: u64 = 14;
+
 const LONGEST_BAR: u64 = 40;
 
 /// What a run prints when it is over. The verdict comes last, where the eye lands.
@@ -41,8 +41,8 @@ pub fn history(summary: &Summary) -> String {
         histogram("Operation latency", &detail.op_latency),
         table(&tables::op_latency(summary)),
         table(&tables::checks(summary)),
-        tables::stability(summary) + "\n",
     ];
+    parts.extend(tables::stability(summary).map(|line| line + "\n"));
     parts.extend(detail.comparison.as_ref().map(gates));
     parts.extend(violations(summary));
     parts.push(list("Inconclusive", &summary.inconclusive_reasons));
@@ -117,10 +117,10 @@ pub(super) fn table(table: &Table) -> String {
 }
 
 fn histogram(title: &str, durations: &Durations) -> String {
-    let Some(bins) = Bins::of(durations, BARS) else {
+    let Some(bins) = Bins::of(durations, &COARSE) else {
         return String::new();
     };
-    let edge = |bar: usize| Micros(bins.start.0 + bar as u64 * bins.width.0).as_ms();
+    let edge = |bar: usize| bins.edges[bar].as_ms();
     let bars = bins.counts.iter().enumerate();
     let bars = bars.map(|(bar, &count)| (format!("{} - {} ms", edge(bar), edge(bar + 1)), count));
     let mut bars: Vec<_> = bars.collect();
