@@ -23,7 +23,7 @@ impl Baseline {
     /// Call this before making the new run's folder, which moves `latest`.
     pub fn read(source: &Path, tolerance: Tolerance) -> Result<Self> {
         let advice = || format!("cannot look for the baseline {}", source.display());
-        let exists = source.try_exists().with_context(advice)?;
+        let exists = Summary::locate(source).try_exists().with_context(advice)?;
         Ok(Self {
             format: FORMAT,
             source: source.display().to_string(),

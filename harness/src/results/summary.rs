@@ -1,7 +1,7 @@
 //! `summary.json`: all that is concluded about a run.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -91,9 +91,13 @@ pub struct Finding {
 impl Summary {
     /// Reads a `summary.json`, or the one in a run's folder.
     pub fn read(path: &Path) -> Result<Self> {
+        files::read_json(&Self::locate(path))
+    }
+
+    pub(super) fn locate(path: &Path) -> PathBuf {
         match path.is_dir() {
-            true => files::read_json(&path.join(SUMMARY)),
-            false => files::read_json(path),
+            true => path.join(SUMMARY),
+            false => path.to_owned(),
         }
     }
 
