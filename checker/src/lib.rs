@@ -16,6 +16,7 @@ mod judgement;
 pub mod linearizable;
 mod malformed;
 mod recoveries;
+mod term_map;
 mod units;
 
 pub use checker::Checker;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::cluster::Place;
 use crate::event::Act;
 use crate::findings::{Charge, Findings, Scene};
+use crate::term_map::TermMap;
 use crate::{Check, EndPoint, Term};
 
 const CHECK: Check = Check::NoStaleAct;
@@ -20,7 +21,7 @@ struct Deed {
 #[derive(Debug, Default)]
 pub(crate) struct NoStaleAct {
     /// The first use of each token.
-    tokens: FxHashMap<Term, Deed>,
+    tokens: TermMap<Deed>,
     highest_token: Option<Term>,
     /// Each node's first act in the highest term that it has acted in.
     highest_terms: BTreeMap<EndPoint, (Term, Deed)>,
@@ -76,7 +77,7 @@ impl NoStaleAct {
     }
 
     fn fenced(&mut self, scene: Scene, deed: Deed, token: Term, findings: &mut Findings) {
-        let first = *self.tokens.entry(token).or_insert(deed);
+        let first = *self.tokens.get_or(token, || deed);
         if first.node != deed.node {
             self.accuse(scene, token, [deed, first], findings, || {
                 format!(

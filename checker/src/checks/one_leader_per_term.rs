@@ -1,9 +1,8 @@
 //! `one-leader-per-term`: no term has two leaders, however far apart in time.
 
-use rustc_hash::FxHashMap;
-
 use crate::cluster::Sighting;
 use crate::findings::{Charge, Findings, Scene};
+use crate::term_map::TermMap;
 use crate::{Check, EndPoint, EndPoints, Name, Term};
 
 const CHECK: Check = Check::OneLeaderPerTerm;
@@ -32,9 +31,9 @@ impl Testimony {
 #[derive(Debug, Default)]
 pub(crate) struct OneLeaderPerTerm {
     /// The first testimony about each term, and all the leaders that it has had.
-    terms: FxHashMap<Term, (Testimony, EndPoints)>,
+    terms: TermMap<(Testimony, EndPoints)>,
     /// The first leader named for each term that is not one of the nodes.
-    strangers: FxHashMap<Term, Name>,
+    strangers: TermMap<Name>,
 }
 
 impl OneLeaderPerTerm {
@@ -46,7 +45,7 @@ impl OneLeaderPerTerm {
                 witness: sighting.node,
                 line: sighting.place.line,
             };
-            let (first, leaders) = self.terms.entry(term).or_insert_with(|| {
+            let (first, leaders) = self.terms.get_or(term, || {
                 if scene.cluster.nodes().len() > 1 {
                     findings.witness(CHECK);
                 }
@@ -78,7 +77,7 @@ impl OneLeaderPerTerm {
         if name.is_empty() {
             return;
         }
-        let first = self.strangers.entry(term).or_insert_with(|| name.clone());
+        let first = self.strangers.get_or(term, || name.clone());
         if first != name {
             findings.doubt(format!(
                 "both {first:?} and {name:?} were named as leader of {}, and neither is a node: \

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use crate::cluster::Place;
 use crate::event::Vote;
 use crate::findings::{Charge, Findings, Scene};
-use crate::{Check, EndPoint, Name, Term};
+use crate::term_map::TermMap;
+use crate::{Check, EndPoint, Name};
 
 const CHECK: Check = Check::OneVotePerTerm;
 
@@ -15,12 +16,17 @@ struct Ballot {
     line: u64,
 }
 
+/// One node's last vote in each term. Keeping the last, not the first, reports a repeated vote once.
+#[derive(Debug, Default)]
+struct Ballots {
+    for_nodes: TermMap<Ballot>,
+    /// Kept apart, because an unknown id may be another name for any node.
+    for_unknown_ids: TermMap<Ballot>,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct OneVotePerTerm {
-    /// The last vote for a node, and apart from it the last for an unknown id. Keeping the last,
-    /// not the first, reports a repeated vote once.
-    ballots: FxHashMap<(EndPoint, Term, bool), Ballot>,
-    any_unknown_id: bool,
+    voters: FxHashMap<EndPoint, Ballots>,
 }
 
 impl OneVotePerTerm {
@@ -35,46 +41,52 @@ impl OneVotePerTerm {
         if !findings.judges(CHECK) {
             return;
         }
-        let Vote {
-            term, candidate, ..
+        let &Vote {
+            term,
+            ref candidate,
+            ..
         } = vote;
-        let known = scene.cluster.find(candidate).is_some();
-        self.any_unknown_id |= !known;
-        let ballot = Ballot {
+        let ballot = || Ballot {
             candidate: candidate.clone(),
             line: place.line,
         };
-        let earlier = self.ballots.insert((voter, *term, known), ballot);
         let both = |earlier: &Ballot| {
-            let (voter, term) = (scene.name(voter), scene.term(*term));
+            let (voter, term) = (scene.name(voter), scene.term(term));
             format!(
                 "{voter} voted for both {} and {candidate} in {term}",
                 earlier.candidate
             )
         };
-        match earlier {
-            Some(earlier) if earlier.candidate == *candidate => {}
-            Some(earlier) => findings.accuse(CHECK, scene.cluster, || Charge {
-                t: place.t,
-                nodes: vec![voter],
-                lines: vec![earlier.line, place.line],
-                message: format!(
-                    "{}: a node must store a vote before it casts it",
-                    both(&earlier)
-                ),
-            }),
-            None => match self
-                .any_unknown_id
-                .then(|| self.ballots.get(&(voter, *term, !known)))
-                .flatten()
-            {
+        let Ballots {
+            for_nodes,
+            for_unknown_ids,
+        } = self.voters.entry(voter).or_default();
+        let (alike, unlike) = match scene.cluster.find(candidate) {
+            Some(_) => (for_nodes, for_unknown_ids),
+            None => (for_unknown_ids, for_nodes),
+        };
+        let earlier = alike.get_or(term, || {
+            match unlike.get(term) {
                 Some(other) => findings.doubt(format!(
                     "{}, which may be two names for one node: \
                      have the target report votes by node name",
                     both(other),
                 )),
                 None => findings.witness(CHECK),
-            },
+            }
+            ballot()
+        });
+        if earlier.candidate != *candidate {
+            findings.accuse(CHECK, scene.cluster, || Charge {
+                t: place.t,
+                nodes: vec![voter],
+                lines: vec![earlier.line, place.line],
+                message: format!(
+                    "{}: a node must store a vote before it casts it",
+                    both(earlier)
+                ),
+            });
+            *earlier = ballot();
         }
     }
 }

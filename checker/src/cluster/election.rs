@@ -1,9 +1,8 @@
 //! One of a cluster's elections: what each node last said in it, and who therefore leads.
 
-use rustc_hash::FxHashSet;
-
 use super::topology::Topology;
 use crate::event::Status;
+use crate::term_map::TermMap;
 use crate::{EndPoint, EndPoints, Micros, Name, Term};
 
 /// What a node last said of itself.
@@ -80,7 +79,7 @@ pub(crate) struct Election {
     /// The nodes whose last role is `leader`.
     pub claimants: EndPoints,
     pub newest: Option<Reign>,
-    led_terms: FxHashSet<Term>,
+    led_terms: TermMap<()>,
     pub news: News,
     pub leader: Option<EndPoint>,
     pub first_led: Option<Micros>,
@@ -103,7 +102,7 @@ impl Election {
             members: went_down.iter().map(member).collect(),
             claimants: EndPoints::NONE,
             newest: None,
-            led_terms: FxHashSet::default(),
+            led_terms: TermMap::default(),
             news: News::default(),
             leader: None,
             first_led: None,
@@ -125,7 +124,7 @@ impl Election {
     }
 
     pub fn had_leader(&self, term: Term) -> bool {
-        self.led_terms.contains(&term)
+        self.led_terms.get(term).is_some()
     }
 
     /// The claimants above whose term a leader has been seen.
@@ -207,14 +206,13 @@ impl Election {
     fn crown(&mut self, reign: Reign, line: u64) {
         let highest_led = &mut self.members[reign.node.0].highest_led;
         *highest_led = Some(reign.term).max(*highest_led);
-        let newest = self.newest.map(|newest| newest.term);
-        if newest != Some(reign.term) && self.led_terms.insert(reign.term) {
+        self.led_terms.get_or(reign.term, || {
             self.news.reigns.push((reign, line));
             self.news.changed = Some(line);
-            if newest < Some(reign.term) {
+            if self.newest.is_none_or(|newest| newest.term < reign.term) {
                 self.newest = Some(reign);
             }
-        }
+        });
     }
 
     pub(super) fn erase_role(&mut self, node: EndPoint, at: Micros) {

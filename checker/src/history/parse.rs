@@ -9,7 +9,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error as _, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::{Event, Micros, Record};
+use crate::{Event, Micros, Name, Record};
 
 /// Nothing, for an event of an unknown type. An error is the reason why the line is no event.
 pub(super) fn record(line: &[u8]) -> Result<Option<Record>, String> {
@@ -49,6 +49,7 @@ enum Kind {
     Vote,
     Act,
     Process,
+    Network,
     #[serde(other)]
     Rare,
 }
@@ -62,6 +63,8 @@ impl Kind {
             Self::Vote => Deserialize::deserialize(fields).map(Event::Vote),
             Self::Act => Deserialize::deserialize(fields).map(Event::Act),
             Self::Process => Deserialize::deserialize(fields).map(Event::Process),
+            Self::Network => Links::deserialize(fields)
+                .map(|Links { cut, degraded }| Event::Network { cut, degraded }),
             Self::Rare => Event::deserialize(fields),
         }
     }
@@ -74,6 +77,13 @@ enum Key {
     T,
     #[serde(other)]
     Other,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Links {
+    cut: Vec<[Name; 2]>,
+    degraded: Vec<[Name; 2]>,
 }
 
 struct FirstPass {

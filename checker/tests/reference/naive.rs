@@ -44,9 +44,11 @@ pub fn judge(start: &Start, records: &[Record]) -> Outcome {
             (Check::TermsNeverFall, term_fell(&said)),
             (Check::NoStaleAct, stale_act(&acts)),
         ]);
-        doubtful |= listed(&Check::NoStaleAct) && acts.iter().any(|(act, _)| {
-            act.term.or(act.token).is_none() && last_led(&said, &act.node, records.len()).is_none()
-        });
+        doubtful |= listed(&Check::NoStaleAct)
+            && acts.iter().any(|(act, _)| {
+                act.term.or(act.token).is_none()
+                    && last_led(&said, &act.node, records.len()).is_none()
+            });
         if group
             .as_ref()
             .is_none_or(|group| start.recovery_groups.contains(group))
