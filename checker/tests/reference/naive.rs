@@ -280,7 +280,8 @@ fn stretches(records: &[Record], group: &Option<Name>, table: &[Instant]) -> Vec
             .iter()
             .any(|it| matches!(it.event, Event::Stall { .. }) && from.t < it.t && it.t <= to.t);
         let stall = next_stall(records, from.t).filter(|&since| since < to.t || stalled_while_open);
-        if stall.is_none() && to.due && to.repaired {
+        // A stall that is written out of turn spoils a sample, but revives nothing that was dropped.
+        if !stalled_while_open && to.due && to.repaired {
             continue;
         }
         let finished = stall.is_none() && to.due && to.led;
