@@ -17,7 +17,7 @@ impl Server {
         match &self.role {
             Role::Candidate { epoch, .. } => Some(Bid::Become(*epoch)),
             Role::Master(office) => Some(Bid::Stay(office.epoch)),
-            Role::Follower | Role::Failed => None,
+            Role::Follower | Role::Failed { .. } => None,
         }
     }
 

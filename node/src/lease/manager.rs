@@ -40,9 +40,8 @@ impl Machine for Manager {
                     voter.release(now, from, epoch);
                 }
             }
-            Input::Message(_, Message::Failed) if self.restart_at.is_none() => {
-                report("failed", out);
-                self.restart_at = Some(now + self.config.round() * 5 / 2);
+            Input::Message(_, Message::Failed) => {
+                self.restart_at = Some(now + self.config.lease / 2);
             }
             _ => {}
         }
@@ -76,7 +75,11 @@ impl Manager {
             Some(vote) if ours == Some(vote.starts) => {}
             Some(vote) => {
                 self.voter = Some(Voter::inherit(now, vote, self.config.lease));
-                report("shutdown", out);
+                out.reports.push(Line {
+                    group: None,
+                    term: None,
+                    role: "shutdown",
+                });
             }
         }
     }
@@ -92,12 +95,4 @@ impl Manager {
         }
         Reply::Shutdown(ballot)
     }
-}
-
-fn report(role: &'static str, out: &mut Out) {
-    out.reports.push(Line {
-        group: None,
-        term: None,
-        role,
-    });
 }

@@ -22,9 +22,15 @@ pub type Out = Effects<Server>;
 
 pub enum Role {
     Follower,
-    Candidate { epoch: Epoch, until: Time },
+    Candidate {
+        epoch: Epoch,
+        until: Time,
+    },
     Master(Office),
-    Failed,
+    /// Inert until the Node Manager has it start afresh, or until `unaided` if that is gone too.
+    Failed {
+        unaided: Time,
+    },
 }
 
 /// Both count from 1970.
@@ -129,6 +135,11 @@ impl Server {
 
     fn begin_round(&mut self, now: Time, out: &mut Out) {
         self.next_round = now + self.config.round();
+        match self.role {
+            Role::Failed { unaided } if now < unaided => return,
+            Role::Failed { .. } => self.start_afresh(now),
+            _ => {}
+        }
         if self.survey.reach(now) >= self.config.roster.majority() {
             self.rounds_with_majority = self.rounds_with_majority.saturating_add(1);
             self.rounds_in_minority = 0;
@@ -139,9 +150,8 @@ impl Server {
         // A server that never joined has nothing to stop, and goes on looking.
         let lost_lease = self.table.is_some() && now >= self.member_until;
         if lost_lease && self.bid().is_none() && self.rounds_in_minority >= ROUNDS_BEFORE_FAILING {
-            self.role = Role::Failed;
-        }
-        if matches!(self.role, Role::Failed) {
+            let unaided = now + self.config.lease;
+            self.role = Role::Failed { unaided };
             let manager = self.config.manager_of(self.config.roster.me);
             return out.messages.push((manager, Message::Failed));
         }
@@ -174,7 +184,7 @@ impl Server {
     }
 
     fn receive(&mut self, now: Time, from: Peer, message: Message, out: &mut Out) {
-        let failed = matches!(self.role, Role::Failed);
+        let failed = matches!(self.role, Role::Failed { .. });
         match message {
             Message::Restart if failed => self.start_afresh(now),
             _ if failed => {}
@@ -251,7 +261,7 @@ impl Server {
         let (epoch, role) = match &self.role {
             Role::Master(office) => (Some(office.epoch), "leader"),
             Role::Candidate { .. } => (joined, "candidate"),
-            Role::Failed => (joined, "failed"),
+            Role::Failed { .. } => (joined, "failed"),
             Role::Follower if joined.is_some() => (joined, "follower"),
             Role::Follower => (None, "starting"),
         };

@@ -22,6 +22,7 @@ pub struct Host {
     /// On the host's clock: the server's own starts from zero.
     server_started: Duration,
     manager: Manager,
+    pub manager_is_paused: bool,
     vote: Vote,
     config: Config,
     random: ChaCha8Rng,
@@ -37,7 +38,7 @@ impl Machine for Host {
 
     fn handle(&mut self, now: Time, input: Input<Self>, out: &mut Out) {
         match input {
-            Input::Timer if now >= self.manager.deadline() => {
+            Input::Timer if now >= self.manager_deadline() => {
                 self.tell_manager(now, Input::Timer, out);
             }
             Input::Timer => self.tell_server(now, Input::Timer, out),
@@ -58,7 +59,7 @@ impl Machine for Host {
             .server
             .iter()
             .map(|s| s.deadline() + self.server_started);
-        server.fold(self.manager.deadline(), Time::min)
+        server.fold(self.manager_deadline(), Time::min)
     }
 }
 
@@ -73,6 +74,7 @@ impl Host {
             server: None,
             server_started: Duration::ZERO,
             manager: Manager::new(config.clone()),
+            manager_is_paused: false,
             vote: boot.journal.pop().unwrap_or_default(),
             config,
             random: boot.random,
@@ -96,6 +98,14 @@ impl Host {
         self.pass_on(self.config.roster.me, effects, out);
     }
 
+    fn manager_deadline(&self) -> Time {
+        if self.manager_is_paused {
+            Time(ms(u32::MAX.into()))
+        } else {
+            self.manager.deadline()
+        }
+    }
+
     fn tell_server(&mut self, now: Time, input: Input<Server>, out: &mut Out) {
         if let Some(server) = &mut self.server {
             let mut effects = Effects::default();
@@ -105,6 +115,9 @@ impl Host {
     }
 
     fn tell_manager(&mut self, now: Time, input: Input<Manager>, out: &mut Out) {
+        if self.manager_is_paused {
+            return;
+        }
         self.manager.abandoned_vote = self.server.is_none().then_some(self.vote);
         let mut effects = Effects::default();
         self.manager.handle(now, input, &mut effects);

@@ -84,6 +84,21 @@ fn a_minority_fails_once_and_is_restarted() {
 }
 
 #[test]
+fn a_failed_server_waits_for_its_node_manager_but_not_for_ever() {
+    let time_failed = |manager_is_paused| {
+        let mut cluster = settled(1, 3, Bug::None);
+        cluster.act(2, |host, _, _| host.manager_is_paused = manager_is_paused);
+        cluster.split_off(&[2]);
+        assert!(cluster.run_until(WHILE, |c| c.roles_of(2).ends_with(&["failed"])));
+        let failed_at = cluster.now;
+        assert!(cluster.run_until(WHILE, |c| c.roles_of(2).ends_with(&["starting"])));
+        cluster.now - failed_at
+    };
+    assert!(time_failed(false) < ms(250));
+    assert!(time_failed(true) > ms(350));
+}
+
+#[test]
 fn the_masters_half_survives_an_even_split() {
     let mut cluster = settled(1, 4, Bug::None);
     cluster.reports.clear();

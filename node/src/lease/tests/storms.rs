@@ -12,9 +12,10 @@ impl Cluster {
     fn disturb_node_or_server(&mut self) {
         let node = self.random.random_range(0..self.size());
         let start_time = StartTime::Measured(self.now.mul_f64(self.random.random()));
-        match self.random.random_range(0..6) {
+        match self.random.random_range(0..7) {
             0 => self.stop_server(node),
-            1 => self.act(node, |host, now, out| {
+            1 => self.act(node, |host, _, _| host.manager_is_paused ^= true),
+            2 => self.act(node, |host, now, out| {
                 host.start_server(now, start_time, out)
             }),
             _ => self.disturb(),
