@@ -21,7 +21,7 @@ mod units;
 
 pub use checker::Checker;
 pub use cluster::{Belief, Cluster, Reign};
-pub use event::{Event, Record};
+pub use event::{Event, Quorum, Record, Start, Terms};
 pub use judgement::{Check, Judgement, Recovery, RecoveryEnd, Verdict, Violation};
 pub use malformed::Malformed;
 pub use units::{EndPoint, EndPoints, Micros, Name, Term};

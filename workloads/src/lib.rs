@@ -1,1 +1,28 @@
-//! The fault scenarios that usurp plays.
+//! What usurp does to a cluster: the workload format and the interpreter that plays it.
+//!
+//! Nothing here touches a clock, a socket or a process. A [`Player`] reads the checker's view of
+//! the cluster and says what should happen next.
+
+mod links;
+mod player;
+mod rounds;
+mod select;
+mod shape;
+mod sighting;
+mod span;
+mod step;
+pub mod text;
+mod wait;
+mod workload;
+
+pub use links::{CutMode, Direction, Impairment, Link, LinkTable};
+pub use player::{Action, Change, Next, Player, Signal};
+pub use rounds::{Dice, Rounds, trial_dice};
+pub use select::{Count, Selector, Subset};
+pub use shape::Shape;
+pub use span::{Bandwidth, DurationRange, Span, parse_duration};
+pub use step::{Awaited, KillSignal, Options, Step, Verb};
+pub use workload::{Feature, Order, Scenario, Stage, Workload};
+
+/// The workloads that ship in the binary, as `NAME.yaml`.
+pub static BUILTIN: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/builtin");

@@ -62,6 +62,11 @@ impl Cluster {
         self.topology.processes.running
     }
 
+    /// False if the nodes have no terms, so that only reigns have numbers.
+    pub fn has_terms(&self) -> bool {
+        self.terms == Terms::Reported
+    }
+
     /// How long recovery may take.
     pub fn bound(&self) -> Micros {
         self.bound

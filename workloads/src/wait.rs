@@ -1,0 +1,103 @@
+//! When a step that waits is over.
+
+use usurp_checker::{Cluster, EndPoint, EndPoints, Micros};
+
+use crate::Awaited;
+use crate::sighting::Sightings;
+
+/// How many bounds `await: recovery` lets stalls and restarts put off the decision.
+pub(crate) const PATIENCE: f64 = 5.0;
+
+pub(crate) struct Wait {
+    /// `None` waits for the deadline alone.
+    pub what: Option<Awaited>,
+    pub of: EndPoints,
+    pub group: Option<String>,
+    pub deadline: Micros,
+}
+
+pub(crate) enum Progress {
+    /// Look again when something is recorded, or at this time.
+    Until(Micros),
+    Over {
+        node: Option<EndPoint>,
+        voted_for: Option<EndPoint>,
+    },
+    Undecided,
+}
+
+impl Wait {
+    pub fn progress(&self, cluster: &Cluster, sightings: &mut Sightings, now: Micros) -> Progress {
+        let over = Progress::Over {
+            node: cluster.leader(None),
+            voted_for: None,
+        };
+        match self.what {
+            Some(Awaited::Recovery) => {
+                return match cluster.overdue_at() {
+                    Some(overdue) if now > overdue => over,
+                    Some(_) if now >= self.deadline => Progress::Undecided,
+                    Some(overdue) => Progress::Until(self.deadline.min(overdue + Micros(1))),
+                    None => over,
+                };
+            }
+            Some(Awaited::Leader) if cluster.is_led() => return over,
+            Some(Awaited::Agreement) if agrees(cluster) => return over,
+            Some(what) => {
+                if let Some(seen) = sightings.take(what, self.of, self.group.as_deref()) {
+                    return Progress::Over {
+                        node: Some(seen.node),
+                        voted_for: seen.voted_for,
+                    };
+                }
+            }
+            None => {}
+        }
+        match now < self.deadline {
+            true => Progress::Until(self.deadline),
+            false => Progress::Over {
+                node: None,
+                voted_for: None,
+            },
+        }
+    }
+}
+
+/// Whether every running node follows the leader, as far as it tells.
+fn agrees(cluster: &Cluster) -> bool {
+    let Some(leader) = cluster.leader(None) else {
+        return false;
+    };
+    let term = cluster.belief(leader, None).term;
+    let others = (cluster.nodes() & cluster.running()) - leader.into();
+    others
+        .iter()
+        .map(|node| cluster.belief(node, None))
+        .all(|belief| {
+            let settled = belief
+                .role
+                .is_some_and(|role| role != "leader" && !role.ends_with("candidate"));
+            settled && (!cluster.has_terms() || belief.term.is_none_or(|own| Some(own) == term))
+        })
+}
+
+/// How long this cluster takes to elect, which is what `hold: 2 elections` counts in.
+#[derive(Default)]
+pub(crate) struct Pace {
+    sorted: Vec<Micros>,
+}
+
+impl Pace {
+    pub fn record(&mut self, recovery: Micros) {
+        self.sorted.insert(
+            self.sorted.partition_point(|other| *other < recovery),
+            recovery,
+        );
+    }
+
+    /// The upper quartile: a handover or a heal can end a recovery much faster than a timeout does.
+    pub fn election(&self, bound: Micros) -> Micros {
+        let measured = self.sorted.get(self.sorted.len() * 3 / 4).copied();
+        measured.unwrap_or(bound.times(0.1)).max(bound.times(0.01))
+    }
+}
