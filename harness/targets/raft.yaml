@@ -2,14 +2,22 @@ name: raft
 description: The reference Raft cluster, with key-value registers and optional planted bugs.
 nodes: 5
 recovery_bound: 3s
+jobs_per_cpu: 20
 params:
-  election_timeout: 150ms-300ms
-  heartbeat: auto          # half the least election timeout
+  election_timeout: { default: 150ms-300ms, description: Drawn afresh for every election. }
+  heartbeat: { default: auto, description: "A time, or half the least election timeout." }
   pre_vote: true
   check_quorum: true
-  lagging_followers: 0     # how many followers a leader sends no entries
+  lagging_followers: { default: 0, description: How many followers a leader sends no entries. }
   fsync: false
-  bug: none
+  bug:
+    default: none
+    description: A planted defect, for seeing usurp catch it.
+    choices: [none, forget-term, forget-vote, step-down-clears-vote, stale-votes, pre-vote-counts,
+              small-quorum, sticky-leader, deaf-leader, disruptive-follower, log-compare, stale-read, early-ack]
+heartbeat: >-
+  {% set least = params.election_timeout | split("-") | first | ms -%}
+  {{ (least * 500) ~ "us" if params.heartbeat == "auto" else params.heartbeat }}
 ports: { peer: proxied, client: direct }
 addressing: per-link
 command:

@@ -8,6 +8,7 @@ mod publish;
 mod bins;
 mod charts;
 mod describe;
+mod diagnosis;
 mod excerpt;
 mod gallery;
 mod tables;
@@ -24,9 +25,11 @@ mod page;
 mod sweep;
 pub mod terminal;
 
+pub use diagnosis::diagnose;
 pub use judge::summarize_history;
 pub use publish::{publish, publish_drawing};
 pub use sweep::publish_sweep;
+pub use text::{message, one_line};
 
 const REPORT: &str = "report.html";
 const MARKDOWN: &str = "summary.md";

@@ -1,0 +1,39 @@
+//! The one way in which the controller connects to a node: for proxies, polls, clients and probes.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::io;
+use std::net::SocketAddr;
+use std::rc::Rc;
+
+use tokio::net::{TcpSocket, TcpStream};
+
+#[derive(Clone, Default)]
+pub struct Dialer {
+    /// The local ports that it has used, by which its connections are told from the nodes' own.
+    used: Rc<RefCell<HashSet<u16>>>,
+}
+
+impl Dialer {
+    /// No fault applies to the connection.
+    pub async fn connect(&self, address: SocketAddr) -> io::Result<TcpStream> {
+        if !address.ip().is_loopback() {
+            return Err(io::Error::other(format!(
+                "{address} is not an address of this cluster"
+            )));
+        }
+        let socket = if address.is_ipv4() {
+            TcpSocket::new_v4()
+        } else {
+            TcpSocket::new_v6()
+        }?;
+        socket.set_nodelay(true)?;
+        let stream = socket.connect(address).await?;
+        self.used.borrow_mut().insert(stream.local_addr()?.port());
+        Ok(stream)
+    }
+
+    pub(super) fn has_used(&self, port: u16) -> bool {
+        self.used.borrow().contains(&port)
+    }
+}

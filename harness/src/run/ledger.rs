@@ -1,0 +1,78 @@
+//! What a run knows while it is going, and when it should start no more trials.
+
+use usurp_checker::{Judgement, Verdict};
+
+use crate::results::Ending;
+use crate::trial::Punctuality;
+
+/// Nodes' data can be large, and the first few failures tell what the rest would.
+const MAX_KEPT_DATA: u64 = 10;
+/// A run that goes by the clock would otherwise fill the disk with a failure that comes at once.
+const MAX_FAILURES_BY_THE_CLOCK: u64 = 100;
+/// The share of late wake-ups from which times are not to be trusted.
+const TOO_BUSY: f64 = 0.05;
+
+#[derive(Default)]
+pub struct Ledger {
+    pub started: u64,
+    pub finished: u64,
+    pub faults: u64,
+    pub failed: u64,
+    any_led: bool,
+    punctuality: Punctuality,
+    /// No more trials start.
+    pub closed: bool,
+    pub reasons: Vec<String>,
+    pub notices: Vec<String>,
+}
+
+impl Ledger {
+    /// Returns whether the trial's data is worth keeping.
+    pub fn add(
+        &mut self,
+        judgement: &Judgement,
+        punctuality: Punctuality,
+        by_the_clock: bool,
+    ) -> bool {
+        let failed = judgement.verdict() != Verdict::Valid;
+        self.finished += 1;
+        self.failed += u64::from(failed);
+        self.any_led |= judgement.startup.is_some();
+        self.punctuality.wakes += punctuality.wakes;
+        self.punctuality.late += punctuality.late;
+        if !self.any_led {
+            self.close("no more trials were started, since no cluster had come up");
+        } else if by_the_clock && self.failed >= MAX_FAILURES_BY_THE_CLOCK {
+            self.close("no more trials were started, since a hundred had failed");
+        }
+        failed && self.failed <= MAX_KEPT_DATA
+    }
+
+    pub fn close(&mut self, why: &str) {
+        if !std::mem::replace(&mut self.closed, true) {
+            self.notices.push(why.to_owned());
+        }
+    }
+
+    /// Ends the run without a verdict of its own.
+    pub fn abandon(&mut self, why: String) {
+        self.closed = true;
+        self.reasons.push(why);
+    }
+
+    pub fn ending(mut self) -> Ending {
+        let Punctuality { wakes, late } = self.punctuality;
+        if wakes >= 20 && late as f64 > wakes as f64 * TOO_BUSY {
+            self.notices.push(format!(
+                "the host was too busy to measure well: usurp woke over 10 ms late {}% of the time; lower --jobs for truer times",
+                late * 100 / wakes
+            ));
+        }
+        Ending {
+            started_trials: self.started,
+            inconclusive_reasons: self.reasons,
+            notices: self.notices,
+            ..Ending::default()
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! A run: many trials, side by side.
+
+pub mod doctor;
+mod jobs;
+mod ledger;
+mod progress;
+mod request;
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+pub use progress::LogWriter;
+pub use request::{ClusterOptions, Prepared, Request};
+
+use crate::results::{Ending, RunFolder};
+
+impl Prepared {
+    /// Plays the trials and closes the run's folder, which is then ready to be published.
+    pub fn execute(mut self) -> Result<RunFolder> {
+        let workload = serde_yaml::to_string(&self.setup.workload)?;
+        let folder = RunFolder::create(
+            &self.results,
+            &self.settings,
+            &self.setup.plan.source.text,
+            &workload,
+        )?;
+        self.setup.plan.unpack_into(folder.path())?;
+        let began = Instant::now();
+        let ledger = jobs::run_trials(&self, &folder)?;
+        folder.close(&Ending {
+            elapsed: began.elapsed(),
+            ..ledger.ending()
+        })?;
+        Ok(folder)
+    }
+}

@@ -1,0 +1,297 @@
+//! What a user asks of a run, and the defaults for what was left out.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use usurp_checker::Check;
+use usurp_workloads::text::{Mistake, unknown};
+use usurp_workloads::{DurationRange, Order, Workload, parse_duration};
+
+use crate::input::{Source, TARGETS, WORKLOADS, fit_workload};
+use crate::results::{Settings, Shard};
+use crate::target::{MAX_NODES, Overrides, Plan};
+use crate::trial::Setup;
+
+const DEFAULT_TRIALS: u64 = 8;
+const DEFAULT_ROUNDS: u64 = 20;
+const MAX_JOBS: usize = 1000;
+const LOCAL_TARGET: &str = "usurp.yaml";
+
+/// The options that say what cluster to start.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "The cluster")]
+pub struct ClusterOptions {
+    /// The system to test [default: ./usurp.yaml if there is one, else raft]
+    #[arg(long, value_name = "NAME|FILE")]
+    pub target: Option<String>,
+    /// How many nodes, in place of the target's number
+    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_NODES as u64))]
+    pub nodes: Option<usize>,
+    /// Set one of the target's parameters
+    #[arg(long, value_name = "PARAM=VALUE", value_parser = parse_assignment)]
+    pub set: Vec<(String, String)>,
+    /// The longest that a recovery may take, in place of the target's bound
+    #[arg(long, value_name = "TIME", value_parser = parse_length)]
+    pub recovery_bound: Option<Duration>,
+    /// Leave out a check
+    #[arg(long, value_name = "NAME", value_parser = parse_check)]
+    pub skip_check: Vec<Check>,
+    /// Delay every link, one way: 5ms, or 5ms-10ms for jitter
+    #[arg(long, value_name = "TIME")]
+    pub latency: Option<DurationRange>,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct Request {
+    /// The faults to inject; `usurp list` shows the built-in ones
+    #[arg(long, value_name = "NAME|FILE", required = true)]
+    pub workload: Option<String>,
+    /// Fixes the choice of faults, but not the processes' timing [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Stop at the first violation
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// Where to make the run's folder
+    #[arg(long, value_name = "DIR", default_value = "results")]
+    pub results: PathBuf,
+
+    /// How many fresh clusters [default: 8]
+    #[arg(long, value_name = "N", help_heading = "How much")]
+    pub trials: Option<NonZeroU64>,
+    /// How many faults for each cluster [default: 20]
+    #[arg(long, value_name = "N", help_heading = "How much")]
+    pub rounds: Option<NonZeroU64>,
+    /// Keep starting trials for this long, then finish those under way
+    #[arg(long, value_name = "TIME", value_parser = parse_length, help_heading = "How much")]
+    pub duration: Option<Duration>,
+    /// How many clusters at once [default: by the target and the number of CPUs]
+    #[arg(long, value_name = "N", help_heading = "How much")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Play only this machine's share of the trials; needs --seed
+    #[arg(long, value_name = "I/N", requires = "seed", help_heading = "How much")]
+    pub shard: Option<Shard>,
+
+    #[command(flatten)]
+    pub cluster: ClusterOptions,
+}
+
+/// A run in which no mistake is left to find before it starts.
+pub struct Prepared {
+    pub setup: Setup,
+    pub settings: Settings,
+    pub results: PathBuf,
+    pub duration: Option<Duration>,
+    pub fail_fast: bool,
+    /// Where the run is not quite what was asked for.
+    pub notices: Vec<String>,
+}
+
+impl ClusterOptions {
+    fn target(&self) -> &str {
+        self.target
+            .as_deref()
+            .unwrap_or(if Path::new(LOCAL_TARGET).exists() {
+                LOCAL_TARGET
+            } else {
+                "raft"
+            })
+    }
+
+    /// `rounds` defaults by the workload.
+    pub fn setup(&self, workload: &Source, seed: u64, rounds: Option<u64>) -> Result<Setup> {
+        let parsed: Workload = workload.parse()?;
+        if parsed
+            .nodes
+            .is_some_and(|nodes| !(1..=MAX_NODES).contains(&nodes))
+        {
+            return Err(workload.blame(Mistake::new(
+                "nodes",
+                format!("a cluster has from 1 to {MAX_NODES} nodes"),
+            )));
+        }
+        let overrides = Overrides {
+            nodes: self.nodes.or(parsed.nodes),
+            set: self.set.clone(),
+            recovery_bound: self.recovery_bound,
+            skip_checks: self.skip_check.clone(),
+        };
+        let plan = Plan::new(TARGETS.open(self.target())?, &overrides)?;
+        ensure!(
+            self.latency.is_none() || plan.has_links(),
+            "--latency needs a target with two end points and a `proxied` port"
+        );
+        let fitted = fit_workload(workload, parsed, &plan.stage())?;
+        if fitted.scenarios.is_empty() {
+            let why = format!(
+                "no scenario here suits {} with {} nodes: see their `needs`, `min_nodes` and `weight`",
+                plan.name(),
+                plan.nodes
+            );
+            return Err(workload.blame(Mistake::new("scenarios", why)));
+        }
+        let rounds = rounds.unwrap_or(match fitted.order {
+            Order::Random => DEFAULT_ROUNDS,
+            Order::Listed => fitted.scenarios.len() as u64,
+        });
+        Ok(Setup {
+            plan,
+            workload: fitted,
+            seed,
+            rounds,
+            latency: self.latency,
+        })
+    }
+
+    fn arguments(&self, plan: &Plan) -> Vec<String> {
+        let mut options = vec![
+            ("--target", self.target().to_owned()),
+            ("--nodes", plan.nodes.to_string()),
+        ];
+        options.extend(
+            self.set
+                .iter()
+                .map(|(name, value)| ("--set", format!("{name}={value}"))),
+        );
+        options.extend(self.recovery_bound.map(|bound| {
+            (
+                "--recovery-bound",
+                humantime::format_duration(bound).to_string(),
+            )
+        }));
+        options.extend(
+            self.skip_check
+                .iter()
+                .map(|check| ("--skip-check", check.to_string())),
+        );
+        options.extend(
+            self.latency
+                .map(|latency| ("--latency", latency.to_string())),
+        );
+        options
+            .into_iter()
+            .flat_map(|(option, value)| [option.to_owned(), value])
+            .collect()
+    }
+}
+
+impl Request {
+    pub fn prepare(&self) -> Result<Prepared> {
+        let workload = WORKLOADS.open(self.workload.as_deref().unwrap_or_default())?;
+        // Short enough to type, and exact in every JSON reader.
+        let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        let setup = self
+            .cluster
+            .setup(&workload, seed, self.rounds.map(u64::from))?;
+        let plan = &setup.plan;
+        let mut settings = Settings {
+            target: plan.name().to_owned(),
+            workload: workload.name,
+            seed,
+            nodes: plan.nodes,
+            params: plan
+                .params
+                .iter()
+                .map(|(name, value)| (name.clone(), value.to_string()))
+                .collect(),
+            recovery_bound: plan.times.recovery_bound.into(),
+            skipped_checks: plan
+                .file
+                .skip_checks
+                .iter()
+                .chain(&self.cluster.skip_check)
+                .copied()
+                .collect(),
+            network: "proxy".to_owned(),
+            latency: setup.latency.map(|latency| latency.to_string()),
+            clients: 0,
+            rounds: setup.rounds,
+            trials: self.trials.map(u64::from).or(self
+                .duration
+                .is_none()
+                .then(|| DEFAULT_TRIALS * self.shard.map_or(1, |shard| shard.count))),
+            jobs: 0,
+            cpus: std::thread::available_parallelism().map_or(1, usize::from),
+            shard: self.shard,
+            arguments: self.cluster.arguments(plan),
+        };
+        let mut notices = Vec::new();
+        settings.jobs = self.jobs(plan, &settings, &mut notices)?;
+        Ok(Prepared {
+            setup,
+            settings,
+            results: self.results.clone(),
+            duration: self.duration,
+            fail_fast: self.fail_fast,
+            notices,
+        })
+    }
+
+    fn jobs(&self, plan: &Plan, settings: &Settings, notices: &mut Vec<String>) -> Result<usize> {
+        let by_cpus = (plan.file.jobs_per_cpu.unwrap_or(2.0) * settings.cpus as f64) as usize;
+        let trials = settings.planned_trials().take(MAX_JOBS).count();
+        ensure!(
+            trials > 0,
+            "this shard has no trial to play; raise --trials to the number of shards or more"
+        );
+        let wanted = self.jobs.map_or(by_cpus.max(1), usize::from).min(trials);
+
+        let (limit, each) = (
+            crate::os::raise_open_file_limit()? as usize,
+            open_files_per_trial(plan),
+        );
+        let by_files = limit.saturating_sub(32) / each;
+        if by_files == 0 {
+            bail!(
+                "one cluster needs about {} open files, and the limit is {limit}; raise it with `ulimit -n`",
+                each + 32
+            );
+        }
+        let by_target = plan.file.max_jobs.map_or(MAX_JOBS, usize::from);
+        let jobs = wanted.min(by_files).min(by_target);
+        if jobs < wanted && (self.jobs.is_some() || jobs == by_files) {
+            let why = if jobs == by_files {
+                "the limit on open files"
+            } else {
+                "the target's `max_jobs`"
+            };
+            notices.push(format!(
+                "{jobs} clusters ran at once, not {wanted}, because of {why}"
+            ));
+        }
+        Ok(jobs)
+    }
+}
+
+/// A listener for each link and port, a connection or two through it, and the pipes of each process.
+fn open_files_per_trial(plan: &Plan) -> usize {
+    let ports: usize = plan
+        .members
+        .iter()
+        .map(|member| {
+            member
+                .ports
+                .values()
+                .filter(|route| **route == crate::target::Route::Proxied)
+                .count()
+        })
+        .sum();
+    16 + 6 * ports * plan.members.len() + 8 * plan.members.len() * plan.file.processes.len().max(1)
+}
+
+fn parse_assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as PARAM=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn parse_length(text: &str) -> Result<Duration, String> {
+    Some(parse_duration(text)?)
+        .filter(|length| !length.is_zero())
+        .ok_or("it must be longer than zero".to_owned())
+}
+
+fn parse_check(name: &str) -> Result<Check, String> {
+    Check::named(name).ok_or_else(|| unknown("check", name, Check::ALL.map(Check::name)))
+}
