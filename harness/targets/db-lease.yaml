@@ -1,0 +1,43 @@
+name: db-lease
+description: The reference database leasing cluster, which keeps its leases in PostgreSQL.
+install: apt-get install postgresql
+path: [/usr/lib/postgresql/*/bin, /usr/pgsql-*/bin]
+nodes: 3
+recovery_bound: 5s         # allows for the database's own crash recovery
+heartbeat: "{{ params.lease | ms * 200 }}us"
+params:
+  lease: { default: 400ms, description: How long a lease lasts. }
+services:
+  postgres:
+    user: postgres
+    ports: { sql: proxied }
+    init: [initdb, --pgdata=data, --username=usurp, --auth=trust, --no-locale, --no-sync]
+    command:
+      - postgres
+      - -Ddata
+      - --listen_addresses={{ node.listen.sql.host }}
+      - --port={{ node.listen.sql.port }}
+      - --unix_socket_directories=
+      - --shared_buffers=1MB
+      - --fsync=off        # no fault here loses the page cache
+    ready:
+      command: [pg_isready, "--host={{ node.listen.sql.host }}", "--port={{ node.listen.sql.port }}", --username=usurp, --dbname=postgres]
+ports: { status: direct }
+addressing: per-link
+command:
+  - "{{ usurp }}"
+  - node
+  - db-lease
+  - --database=postgresql://usurp@{{ services.postgres.dial.sql }}/postgres
+  - --status={{ node.listen.status }}
+  - --lease={{ params.lease }}
+observe:
+  - json-lines
+  - poll: &status { tcp: "{{ node.listen.status }}", send: "{}\n", until: '\n' }
+    json: { term: /term, role: /role }
+  - poll: *status
+    group: singleton
+    json: { term: /singleton/term, role: /singleton/role }
+quorum: any
+recovery_groups: [singleton]
+checks: [exclusive-leadership]
