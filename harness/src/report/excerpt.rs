@@ -1,7 +1,6 @@
 //! What happened around one moment of a trial: its history and its logs, interleaved.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -43,12 +42,7 @@ pub fn excerpt(trial: &Path, at: Micros, proof: &[u64]) -> Result<Vec<Entry>> {
     let mut entries = history(trial, at, &proof[..proof.len().min(MOST_PROOFS)]);
     let proofs = entries.iter().filter(|entry| entry.kind == Kind::Proof);
     let moments: BTreeSet<_> = proofs.map(|entry| entry.t).chain([at]).collect();
-    let mut paths = BTreeSet::new();
-    for entry in fs::read_dir(trial).with_context(|| format!("cannot list {}", trial.display()))? {
-        paths.insert(entry?.path());
-    }
-    paths.retain(|path| path.extension().is_some_and(|e| e == "log") && path.is_file());
-    for path in paths {
+    for path in files::logs(trial)? {
         let lines = log(&path, moments.clone());
         entries.extend(lines.with_context(|| format!("cannot read {}", path.display()))?);
     }

@@ -6,7 +6,7 @@ use usurp_checker::Verdict;
 
 use super::bins::{Bins, COARSE};
 use super::tables::{self, Table};
-use super::text::{counted, message};
+use super::text::{counted, message, one_line};
 use super::{REPORT, failure};
 use crate::results::{Comparison, Durations, Finding, RunFolder, Summary};
 
@@ -49,6 +49,18 @@ pub fn history(summary: &Summary) -> String {
     parts.push(list("Note", &detail.notices));
     parts.push(verdict(summary.verdict, &tables::grounds(summary)));
     paragraphs(parts)
+}
+
+/// A run among many, such as a sweep's.
+pub fn brief(name: &str, summary: &Summary, run: &RunFolder) -> String {
+    let (verdict, grounds) = (tables::verdict(summary.verdict), tables::grounds(summary));
+    let reasons = list("Inconclusive", &summary.inconclusive_reasons);
+    let notices = list("Note", &summary.detail.notices);
+    format!(
+        "{}: {verdict} ({grounds})\n{reasons}{notices}{}\n",
+        one_line(name),
+        link(run.path())
+    )
 }
 
 pub fn comparison(comparison: &Comparison) -> String {

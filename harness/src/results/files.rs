@@ -99,3 +99,17 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
 pub fn lines(path: &Path) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>> + use<>> {
     Ok(BufReader::new(File::open(path)?).split(b'\n'))
 }
+
+/// The logs of a trial's nodes and services, in order of name.
+pub fn logs(trial: &Path) -> Result<Vec<PathBuf>> {
+    let list = || {
+        fs::read_dir(trial)?
+            .map(|entry| Ok(entry?.path()))
+            .collect()
+    };
+    let listed: io::Result<Vec<_>> = list();
+    let mut logs = listed.with_context(|| format!("cannot list {}", trial.display()))?;
+    logs.retain(|path| path.extension().is_some_and(|e| e == "log") && path.is_file());
+    logs.sort();
+    Ok(logs)
+}

@@ -11,7 +11,7 @@ use usurp_checker::Verdict;
 use super::Prepared;
 use super::ledger::Ledger;
 use super::progress::Progress;
-use crate::results::RunFolder;
+use crate::results::{LogBudget, RunFolder};
 use crate::trial;
 
 const REFRESH: Duration = Duration::from_millis(100);
@@ -21,6 +21,7 @@ struct Crew<'a> {
     folder: &'a RunFolder,
     began: Instant,
     ledger: Mutex<Ledger>,
+    logs: LogBudget,
     /// Each job holds a receiver, so the run is over when there is none.
     stop: watch::Sender<bool>,
 }
@@ -33,6 +34,7 @@ pub fn run_trials(run: &Prepared, folder: &RunFolder) -> Result<Ledger> {
         folder,
         began: Instant::now(),
         ledger: Mutex::new(ledger),
+        logs: LogBudget::default(),
         stop: watch::Sender::new(false),
     };
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -133,6 +135,10 @@ impl Crew<'_> {
             outcome.punctuality,
             self.run.duration.is_some(),
         );
+        if verdict == Verdict::Valid {
+            let notice = self.logs.charge(&path)?;
+            self.ledger().notices.extend(notice);
+        }
         if verdict == Verdict::Invalid && self.run.fail_fast {
             self.ledger().close("--fail-fast stopped the other trials");
             self.stop.send_replace(true);

@@ -5,6 +5,7 @@ mod jobs;
 mod ledger;
 mod progress;
 mod request;
+mod sweep;
 
 use std::time::Instant;
 
@@ -12,6 +13,7 @@ use anyhow::Result;
 
 pub use progress::LogWriter;
 pub use request::{ClusterOptions, Prepared, Request};
+pub use sweep::sweep;
 
 use crate::results::{Ending, RunFolder};
 

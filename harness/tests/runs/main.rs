@@ -1,4 +1,5 @@
 //! The binary, used as users use it, on real processes.
 
+mod nightly;
 mod raft;
 mod sandbox;
