@@ -24,7 +24,7 @@ pub struct Office {
 }
 
 impl Office {
-    /// Starts from our copy of the last master's table, so that the singleton can stay put.
+    /// Starts from our copy of the last master's table, which says who had the singleton last.
     pub fn new(me: Peer, epoch: Epoch, until: Time, copy: Option<&Table>) -> Self {
         Office {
             epoch,
@@ -68,12 +68,13 @@ impl Office {
         }
     }
 
-    /// The master runs the singleton only as a last resort, so that one fault seldom takes both.
+    /// A lapsed lease moves on if it can, and to the master last, so that one fault seldom
+    /// takes both.
     fn choose(&self, now: Time, fit: &[Peer]) -> Option<Peer> {
-        match self.holder {
-            Some(holder) if fit.contains(&holder) => Some(holder),
-            _ if !self.singleton_is_idle(now) => None,
-            _ => fit.iter().copied().min_by_key(|&server| server == self.me),
+        if !self.singleton_is_idle(now) {
+            return self.holder.filter(|holder| fit.contains(holder));
         }
+        let reluctance = |&server: &Peer| (Some(server) == self.holder, server == self.me);
+        fit.iter().copied().min_by_key(reluctance)
     }
 }

@@ -39,7 +39,7 @@ fn shutdown_approves_and_unknown_does_not() {
 }
 
 #[test]
-fn an_older_server_takes_over_without_overlap_and_the_singleton_stays_put() {
+fn an_older_server_takes_over_without_overlap_and_the_singleton_moves_on() {
     let mut cluster = settled(1, 3, Bug::None);
     cluster.restart(0);
     cluster.run_for(WHILE);
@@ -48,12 +48,13 @@ fn an_older_server_takes_over_without_overlap_and_the_singleton_stays_put() {
     assert_eq!(cluster.leader(MASTER), Some(2));
     let (holder, token) = cluster.leaders(SINGLETON)[0];
 
-    let elder = 1 - holder;
+    let elder = usize::from(holder == 0);
     let oldest = StartTime::Fixed(Duration::ZERO);
     cluster.act(elder, |host, now, out| host.start_server(now, oldest, out));
     assert!(!cluster.overlaps_within(WHILE));
     assert_eq!(cluster.leader(MASTER), Some(elder));
-    assert_eq!(cluster.leaders(SINGLETON), [(holder, token + 1_000_000)]);
+    let (new_holder, new_token) = cluster.leaders(SINGLETON)[0];
+    assert!(new_holder != holder && new_token > token);
 }
 
 #[test]
