@@ -4,6 +4,7 @@
 //! by [`observe`]rs, whose events make a history, from which come the [`results`] and the [`report`].
 
 pub mod cli;
+pub mod clients;
 pub mod exchange;
 pub mod input;
 pub mod network;

@@ -5,6 +5,7 @@ nodes: 3
 params:
   election_timeout: { default: 300, description: In milliseconds; etcd waits between one and two of them. }
   pre_vote: { default: true, description: "etcd's own default is false in 3.4, and true from 3.5." }
+  serializable_reads: { default: false, description: "With --clients: a member answers from its own copy, which may be stale." }
 
 # A restarted member takes a second or two to rejoin, and votes can split several times.
 recovery_bound: "{{ 4000 + params.election_timeout * 20 }}ms"
@@ -44,3 +45,28 @@ observe:
       role: /raft.status/raftState
       term: /raft.status/term
       leader: /raft.status/lead
+
+# etcd leaves out fields that are empty or false, so a missing key and a comparison that failed both
+# come back as a bare header. No error counts as failed: a proposal can commit after it timed out.
+clients:
+  every: 40ms
+  read:
+    request:
+      http: http://{{ node.listen.client }}/v3/kv/range
+      send: '{"key": "{{ key | base64 }}", "serializable": {{ params.serializable_reads }} }'
+    json: /kvs/0/value
+    base64: true
+    unwritten: '^\{"header":\{[^{}]*\}\}\s*$'
+  write:
+    request:
+      http: http://{{ node.listen.client }}/v3/kv/put
+      send: '{"key": "{{ key | base64 }}", "value": "{{ value | base64 }}"}'
+    ok: '^\{"header":'
+  cas:
+    request:
+      http: http://{{ node.listen.client }}/v3/kv/txn
+      send: |
+        {"compare": [{"key": "{{ key | base64 }}", "target": "VALUE", "value": "{{ expect | base64 }}"}],
+         "success": [{"requestPut": {"key": "{{ key | base64 }}", "value": "{{ value | base64 }}"} }]}
+    ok: '"succeeded": ?true'
+    failed: '^\{"header":\{[^{}]*\}\}\s*$'

@@ -39,3 +39,32 @@ command:
 observe:
   - json-lines
 checks: [terms-never-fall, one-vote-per-term]
+
+# Only the leader serves. The others refuse, which counts as failed.
+clients:
+  timeout: 500ms
+  read:
+    request:
+      tcp: "{{ node.listen.client }}"
+      send: |
+        {"f": "read", "key": "{{ key }}"}
+      until: '\n'
+    json: /value
+    unwritten: '"result":"ok","value":null'
+    failed: '"result":"failed"'
+  write:
+    request:
+      tcp: "{{ node.listen.client }}"
+      send: |
+        {"f": "write", "key": "{{ key }}", "value": {{ value }} }
+      until: '\n'
+    ok: '"result":"ok"'
+    failed: '"result":"failed"'
+  cas:
+    request:
+      tcp: "{{ node.listen.client }}"
+      send: |
+        {"f": "cas", "key": "{{ key }}", "expect": {{ expect }}, "value": {{ value }} }
+      until: '\n'
+    ok: '"result":"ok"'
+    failed: '"result":"failed"'

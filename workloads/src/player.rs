@@ -19,6 +19,8 @@ pub enum Next {
     Act(Action),
     /// Ask again when something is recorded, or at this time.
     Wait(Micros),
+    /// A wait for recovery has ended with a leader. Ask again at once, or when clients have been served.
+    Recovered,
     /// Record this error and stop.
     GiveUp(String),
     RoundOver,
@@ -191,6 +193,7 @@ impl Player {
                         self.bindings
                             .insert(VOTED_FOR.to_owned(), voted_for.into_iter().collect()),
                     ),
+                    Some(Awaited::Recovery) if cluster.is_led() => return Some(Next::Recovered),
                     None => self.sightings.forget(),
                     Some(_) => {}
                 }

@@ -63,6 +63,9 @@ fn start(launch: &Launch) -> io::Result<Tree> {
         .envs(&launch.env)
         .current_dir(&launch.dir)
         .stdin(Stdio::null());
+    if let Some(input) = &launch.input {
+        command.stdin(std::fs::File::open(input)?);
+    }
     // A script's `kill 0` must not reach its guard.
     command.process_group(0);
     if let Some(account) = launch.account {

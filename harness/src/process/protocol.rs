@@ -14,6 +14,8 @@ pub struct Launch {
     /// On top of the controller's.
     pub env: BTreeMap<String, String>,
     pub dir: PathBuf,
+    /// Its standard input, which is otherwise empty.
+    pub input: Option<PathBuf>,
     pub account: Option<Account>,
 }
 

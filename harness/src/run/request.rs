@@ -17,6 +17,7 @@ use crate::trial::Setup;
 const DEFAULT_TRIALS: u64 = 8;
 const DEFAULT_ROUNDS: u64 = 20;
 const MAX_JOBS: usize = 1000;
+const MAX_CLIENTS: u64 = 100;
 const LOCAL_TARGET: &str = "usurp.yaml";
 
 /// The options that say what cluster to start.
@@ -41,6 +42,9 @@ pub struct ClusterOptions {
     /// Delay every link, one way: 5ms, or 5ms-10ms for jitter
     #[arg(long, value_name = "TIME")]
     pub latency: Option<DurationRange>,
+    /// Read and write through every node, and check that the results are linearizable
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(0..=MAX_CLIENTS))]
+    pub clients: usize,
 }
 
 #[derive(Clone, Debug, clap::Args)]
@@ -117,11 +121,17 @@ impl ClusterOptions {
             set: self.set.clone(),
             recovery_bound: self.recovery_bound,
             skip_checks: self.skip_check.clone(),
+            clients: self.clients,
         };
         let plan = Plan::new(TARGETS.open(self.target())?, &overrides)?;
         ensure!(
             self.latency.is_none() || plan.has_links(),
             "--latency needs a target with two end points and a `proxied` port"
+        );
+        ensure!(
+            self.clients == 0 || plan.file.clients.is_some(),
+            "--clients needs a target with a `clients` section, and {} has none; see docs/clients.md",
+            plan.name()
         );
         let fitted = fit_workload(workload, parsed, &plan.stage())?;
         if fitted.scenarios.is_empty() {
@@ -170,6 +180,7 @@ impl ClusterOptions {
             self.latency
                 .map(|latency| ("--latency", latency.to_string())),
         );
+        options.extend((self.clients > 0).then(|| ("--clients", self.clients.to_string())));
         options
             .into_iter()
             .flat_map(|(option, value)| [option.to_owned(), value])
@@ -206,7 +217,7 @@ impl Request {
                 .collect(),
             network: "proxy".to_owned(),
             latency: setup.latency.map(|latency| latency.to_string()),
-            clients: 0,
+            clients: plan.clients,
             rounds: setup.rounds,
             trials: self.trials.map(u64::from).or(self
                 .duration
@@ -278,7 +289,10 @@ fn open_files_per_trial(plan: &Plan) -> usize {
                 .count()
         })
         .sum();
-    16 + 6 * ports * plan.members.len() + 8 * plan.members.len() * plan.file.processes.len().max(1)
+    let clients = plan.clients.min(1) * plan.nodes * crate::clients::MOST_CONNECTIONS;
+    16 + clients
+        + 6 * ports * plan.members.len()
+        + 8 * plan.members.len() * plan.file.processes.len().max(1)
 }
 
 fn parse_assignment(text: &str) -> Result<(String, String), String> {

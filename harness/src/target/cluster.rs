@@ -11,6 +11,7 @@ use nix::unistd::{Uid, User};
 use usurp_checker::{EndPoint, Name};
 use usurp_workloads::text::Mistake;
 
+use super::clients::ClientSpec;
 use super::file::{ExitRule, Service};
 use super::plan::{Plan, duration};
 use super::request::Request;
@@ -45,6 +46,7 @@ pub struct EndPointSpec {
     pub id: Option<String>,
     pub polls: Vec<PollSpec>,
     pub ready: Option<Call>,
+    pub clients: Option<ClientSpec>,
 }
 
 #[derive(Clone)]
@@ -151,6 +153,8 @@ impl Plan {
                 readings: vec![index],
             });
         }
+        let clients = file.clients.as_ref().filter(|_| self.clients > 0);
+        spec.clients = clients.map(|it| it.spec(&writer)).transpose()?;
         Ok(spec)
     }
 
@@ -211,12 +215,13 @@ impl Plan {
 }
 
 /// Renders what nodes and services have in common.
-struct Writer<'a> {
+#[derive(Clone)]
+pub(super) struct Writer<'a> {
     plan: &'a Plan,
     name: Name,
     /// Where this end point's keys are in the file.
     prefix: String,
-    context: Value,
+    pub context: Value,
     data: &'a Path,
     account: Option<Account>,
     env: BTreeMap<String, String>,
@@ -294,17 +299,18 @@ impl<'a> Writer<'a> {
             id: None,
             polls: Vec::new(),
             ready: None,
+            clients: None,
             dir,
         })
     }
 
-    fn call(&self, request: &Request, path: &str) -> Result<Call, Mistake> {
+    pub fn call(&self, request: &Request, path: &str) -> Result<Call, Mistake> {
         request.render(&self.context, path, |command, path| {
             self.launch(command, path)
         })
     }
 
-    fn launch(&self, command: &[Template], path: &str) -> Result<Launch, Mistake> {
+    pub fn launch(&self, command: &[Template], path: &str) -> Result<Launch, Mistake> {
         let mut arguments = Template::render_all(command, &self.context, path)?.into_iter();
         let program = arguments
             .next()
@@ -319,6 +325,7 @@ impl<'a> Writer<'a> {
             })?,
             arguments: arguments.collect(),
             env: self.env.clone(),
+            input: None,
             dir: self.data.join(&self.name),
             account: self.account,
         })

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::clients::ClientsSection;
 use super::observer::Observer;
 use super::params::Param;
 use super::request::Request;
@@ -64,6 +65,9 @@ pub struct TargetFile {
     #[serde(default)]
     #[schemars(with = "String", extend("enum" = ["reported", "none"]))]
     pub terms: usurp_checker::Terms,
+
+    /// How `--clients` reads and writes.
+    pub clients: Option<ClientsSection>,
 
     /// What a leader needs behind it.
     #[serde(default)]

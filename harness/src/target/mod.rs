@@ -1,5 +1,6 @@
 //! The system under test: from a YAML file to the commands that start one cluster.
 
+mod clients;
 mod cluster;
 mod file;
 mod observer;
@@ -8,6 +9,7 @@ mod plan;
 mod request;
 mod template;
 
+pub use clients::{Change, ClientSpec, Read, Requests, Way};
 pub use cluster::{ClusterSpec, EndPointSpec, PollSpec, ProcessSpec, Site};
 pub use file::{Addressing, ExitRule, Route, TargetFile};
 pub use observer::{Field, Observer, Reading, Stream};

@@ -27,6 +27,7 @@ pub struct Overrides {
     pub set: Vec<(String, String)>,
     pub recovery_bound: Option<Duration>,
     pub skip_checks: Vec<Check>,
+    pub clients: usize,
 }
 
 /// A node or a service.
@@ -42,6 +43,7 @@ pub struct Plan {
     pub file: TargetFile,
     pub params: BTreeMap<String, Scalar>,
     pub nodes: usize,
+    pub clients: usize,
     /// By end point: the nodes, then the services.
     pub members: Vec<Member>,
     pub readings: Vec<Reading>,
@@ -74,9 +76,11 @@ impl Plan {
         let skipped = |check: &Check| {
             file.skip_checks.contains(check) || overrides.skip_checks.contains(check)
         };
-        let wanted = Check::ALL
-            .into_iter()
-            .filter(|check| check.is_default() || file.checks.contains(check));
+        let wanted = Check::ALL.into_iter().filter(|check| {
+            check.is_default()
+                || file.checks.contains(check)
+                || *check == Check::Linearizable && overrides.clients > 0
+        });
         let here = std::env::current_dir().context("cannot find the current folder")?;
         let target_dir = source
             .path
@@ -95,6 +99,7 @@ impl Plan {
             file,
             params,
             nodes,
+            clients: overrides.clients,
         };
         plan.check_provable()
             .and_then(|()| plan.rehearse())

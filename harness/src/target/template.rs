@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::value::{Enumerator, Object};
 use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
 use regex::Regex;
@@ -17,6 +18,9 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_keep_trailing_newline(true);
     environment.set_debug(false);
+    environment.add_filter("base64", |text: Value| {
+        BASE64_STANDARD.encode(text.to_string())
+    });
     environment.add_filter("ms", |text: &str| match parse_duration(text) {
         Ok(duration) => Ok(duration.as_millis() as u64),
         Err(why) => Err(minijinja::Error::new(ErrorKind::InvalidOperation, why)),

@@ -4,10 +4,12 @@ mod faults;
 mod play;
 mod recorder;
 mod schedule;
+mod serving;
 mod startup;
 mod supervisor;
 mod workplace;
 
+use std::cell::OnceCell;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
@@ -20,6 +22,7 @@ pub use recorder::{Punctuality, Recorder};
 
 use self::supervisor::Supervisor;
 use self::workplace::DataFolder;
+use crate::clients::Clients;
 use crate::network::{Network, Owners};
 use crate::observe::{Observers, Polls, Tally};
 use crate::target::{ClusterSpec, Plan, Site};
@@ -55,6 +58,7 @@ struct Trial<'a> {
     observers: Rc<Observers>,
     supervisor: Rc<Supervisor>,
     polls: Polls,
+    clients: OnceCell<Rc<Clients>>,
 }
 
 /// Runs one trial on this thread, until it ends or `stop` does. `on_fault` is called for each round.
@@ -90,6 +94,9 @@ pub fn run(
             trial.recorder.record(Event::End);
         }
         let concluded = trial.recorder.close();
+        if let Some(clients) = trial.clients.get() {
+            clients.shut_down().await;
+        }
         trial.supervisor.shut_down().await;
         let (judgement, punctuality) = concluded.context("cannot write the history")?;
         Ok(Outcome {
@@ -152,11 +159,13 @@ impl<'a> Trial<'a> {
             observers,
             supervisor,
             polls,
+            clients: OnceCell::new(),
         })
     }
 
     async fn live(&self, on_fault: &dyn Fn()) -> Result<()> {
         self.start_cluster().await?;
+        self.start_clients().await?;
         self.play(on_fault).await?;
         self.network.look_for_bypass(BYPASS_INTERVAL / 2).await;
         let nodes = self.recorder.cluster().nodes();

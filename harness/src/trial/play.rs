@@ -32,12 +32,14 @@ impl Trial<'_> {
             }
         }
         player.finish();
-        self.follow(&mut player).await
+        self.follow(&mut player).await?;
+        self.demand_service("after the last repair").await
     }
 
     /// Does what the player says until its round is over.
     async fn follow(&self, player: &mut Player) -> Result<()> {
         let mut audited = None;
+        let mut acted = None;
         loop {
             let now = self.recorder.now();
             let next = {
@@ -50,7 +52,11 @@ impl Trial<'_> {
             };
             match next {
                 Next::Announce(name) => self.recorder.record(Event::Fault { name: name.into() }),
-                Next::Act(action) => self.carry_out(action).await,
+                Next::Act(action) => {
+                    self.carry_out(action).await;
+                    acted = Some(self.recorder.now());
+                }
+                Next::Recovered => self.allow_service(acted.take()).await,
                 Next::GiveUp(why) => bail!(why),
                 Next::RoundOver => return Ok(()),
                 Next::Wait(until) => {

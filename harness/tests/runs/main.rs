@@ -1,5 +1,6 @@
 //! The binary, used as users use it, on real processes.
 
+mod clients;
 mod nightly;
 mod raft;
 mod sandbox;
