@@ -15,8 +15,8 @@ pub(super) fn violation(ledger: &Ledger, register: &Register, core: &[usize]) ->
     named.sort_by_key(|&place| calls[place].end);
     let unnamed = named.drain(..core.len().saturating_sub(MOST_NAMED)).len();
     let last = named[named.len() - 1];
-    let origin = origin(calls, last);
-    named.extend(origin);
+    let origins: Vec<_> = named.iter().filter_map(|&it| origin(calls, it)).collect();
+    named.extend(origins);
     named.sort_unstable();
     named.dedup();
 
@@ -26,7 +26,7 @@ pub(super) fn violation(ledger: &Ledger, register: &Register, core: &[usize]) ->
         told.insert(0, format!("{unnamed} earlier ones"));
     }
     if let Some(value) = calls[last].needs.and_then(|value| ledger.number(value))
-        && origin.is_none()
+        && origin(calls, last).is_none()
     {
         told.push(format!("nothing had written {value}"));
     }
@@ -56,11 +56,11 @@ pub(super) fn gave_up(first: &Register, count: usize, limit: Exhausted) -> Strin
     )
 }
 
-/// The call that most likely gave call `last` its value. The proof may do without it; a reader can't.
-fn origin(calls: &[Call], last: usize) -> Option<usize> {
-    let Call { needs, end, .. } = calls[last];
+/// The call that most likely gave `taker` its value. The proof may do without it; a reader can't.
+fn origin(calls: &[Call], taker: usize) -> Option<usize> {
+    let (needs, end) = (calls[taker].needs?, calls[taker].end);
     let givers = calls.iter().enumerate().filter(|&(place, call)| {
-        place != last && call.begin < end && call.gives == needs && !call.only_looks()
+        place != taker && call.begin < end && call.gives == Some(needs) && !call.only_looks()
     });
     let likeliest = givers.max_by_key(|(_, call)| (call.effect != Effect::Never, call.begin));
     likeliest.map(|(place, _)| place)

@@ -99,7 +99,7 @@ fn the_named_operations_cannot_be_ordered_whatever_the_others_did() {
             let named = |op: &Operation| violation.lines.contains(&op.begin);
             let binds = |op: &Operation| op.outcome == Phase::Ok && named(op);
             assert!(!orderable(&history, None, &binds), "{violation:?}");
-            assert!(violation.lines.len() <= 12, "{violation:?}");
+            assert!(violation.lines.len() <= 16, "{violation:?}");
             witnesses += 1;
         }
     }

@@ -13,7 +13,8 @@ fn valid_until_a_read_is_bad(shape: Shape) {
     generate::misread(&mut history, shape.operations - 100, None);
     let conclusion = judge(&history);
     assert_eq!(conclusion.violations.len(), 1);
-    assert_eq!(conclusion.violations[0].lines.len(), 4);
+    // The read, a change before it, and for a compare-and-set the write that it found.
+    assert!(conclusion.violations[0].lines.len() <= 6);
 }
 
 const BUSY: Shape = Shape {

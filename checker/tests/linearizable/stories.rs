@@ -69,6 +69,17 @@ fn a_stale_read_is_told_in_three_operations() {
 }
 
 #[test]
+fn two_reads_that_disagree_are_told_with_the_write_between_them() {
+    let story = "1 invoke write k 1
+                 1 ok write k 1
+                 2 invoke read k
+                 3 invoke read k
+                 2 ok read k 1
+                 3 ok read k";
+    assert!(message(story).contains("client 1 wrote 1"));
+}
+
+#[test]
 fn a_failed_write_cannot_be_read() {
     let story = "1 invoke write k 1
                  2 invoke read k

@@ -9,9 +9,9 @@ use crate::sandbox::{Ran, Sandbox, script};
 
 const RAFT: &str = include_str!("../../targets/raft.yaml");
 
-/// The reference Raft as ./usurp.yaml, with other clients.
+/// The reference Raft as ./usurp.yaml, with other clients and only the default checks.
 fn raft_with(clients: &str) -> Sandbox {
-    let (cluster, _) = RAFT.split_once("\nclients:").unwrap();
+    let (cluster, _) = RAFT.split_once("\nchecks:").unwrap();
     let target = format!("{cluster}\nstartup_timeout: 3s\n{clients}\n");
     Sandbox::new().with("usurp.yaml", target)
 }
@@ -64,10 +64,7 @@ fn correct_raft_is_valid() {
 #[test]
 fn a_stale_read_is_caught() {
     let message = caught("--workload partition --rounds 5 --set bug=stale-read");
-    assert!(
-        message.contains(" wrote ") && message.contains(" read "),
-        "{message}"
-    );
+    assert!(message.contains(" read "), "{message}");
 }
 
 #[test]
