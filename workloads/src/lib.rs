@@ -20,7 +20,7 @@ pub use player::{Action, Change, Next, Player, Signal};
 pub use rounds::{Dice, Rounds, trial_dice};
 pub use select::{Count, Selector, Subset};
 pub use shape::Shape;
-pub use span::{Bandwidth, DurationRange, Span, parse_duration};
+pub use span::{Bandwidth, Chance, DurationRange, Span, parse_duration};
 pub use step::{Awaited, KillSignal, Options, Step, Verb};
 pub use workload::{Feature, Order, Scenario, Stage, Workload};
 

@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use usurp_checker::{EndPoint, EndPoints};
 
-use crate::{Bandwidth, DurationRange};
+use crate::{Bandwidth, Chance, DurationRange};
 
 /// What a cut does to the connections that cross it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum CutMode {
-    /// Their bytes wait, and arrive on repair.
+    /// Their bytes wait, or their packets are dropped, until the repair.
     #[default]
     Hold,
     /// They are reset.
@@ -50,6 +50,16 @@ impl Direction {
 pub struct Impairment {
     pub delay: Option<DurationRange>,
     pub bandwidth: Option<Bandwidth>,
+    pub loss: Option<Chance>,
+    pub duplicate: Option<Chance>,
+    pub reorder: Option<Chance>,
+}
+
+impl Impairment {
+    /// Whether it is about single packets, which a stream of bytes does not have.
+    pub fn needs_packets(&self) -> bool {
+        self.loss.or(self.duplicate).or(self.reorder).is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -85,6 +95,14 @@ impl LinkTable {
             .iter()
             .enumerate()
             .map(move |(at, link)| (EndPoint(at / size), EndPoint(at % size), link))
+    }
+
+    /// The links whose cut resets connections.
+    pub fn resetting(&self) -> Vec<(EndPoint, EndPoint)> {
+        let resetting = self
+            .iter()
+            .filter(|(.., link)| link.cut == Some(CutMode::Reset));
+        resetting.map(|(from, to, _)| (from, to)).collect()
     }
 }
 

@@ -169,6 +169,39 @@ impl fmt::Display for Bandwidth {
 
 written_as_text!(Bandwidth);
 
+/// `10%`: how likely something is to happen to each packet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Chance {
+    percent: f64,
+}
+
+impl Chance {
+    pub fn strikes(self, dice: &mut impl Rng) -> bool {
+        dice.random_bool(self.percent / 100.0)
+    }
+}
+
+impl FromStr for Chance {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.strip_suffix('%').map(|number| number.trim().parse()) {
+            Some(Ok(percent)) if percent > 0.0 && percent <= 100.0 => Ok(Self { percent }),
+            _ => Err(format!(
+                "`{text}` is not a share above 0% and up to 100%, such as `10%`"
+            )),
+        }
+    }
+}
+
+impl fmt::Display for Chance {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}%", self.percent)
+    }
+}
+
+written_as_text!(Chance);
+
 #[cfg(test)]
 mod tests {
     use super::*;

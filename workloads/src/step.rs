@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bandwidth, CutMode, Direction, DurationRange, Selector, Shape, Span, text};
+use crate::{Bandwidth, Chance, CutMode, Direction, DurationRange, Selector, Shape, Span, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
@@ -28,7 +28,7 @@ pub enum Verb {
     Cut(Selector),
     /// Cut the whole cluster into a shape.
     Shape(Shape),
-    /// Delay or throttle these nodes' links.
+    /// Delay or throttle these nodes' links, or tamper with their packets.
     Slow(Selector),
     /// Reset these nodes' connections once.
     Reset(Selector),
@@ -111,6 +111,12 @@ options! {
     /// One-way delay, such as `20ms` or `10ms-50ms`.
     "delay" => delay: DurationRange,
     "bandwidth" => bandwidth: Bandwidth,
+    /// The share of packets that are dropped, such as `10%`.
+    "loss" => loss: Chance,
+    /// The share of packets that arrive twice.
+    "duplicate" => duplicate: Chance,
+    /// The share of packets that the next one overtakes.
+    "reorder" => reorder: Chance,
     /// One named process of each node, or `any` for a random one.
     "part" => part: String,
     "signal" => signal: KillSignal,
@@ -159,7 +165,16 @@ impl Verb {
             Self::Isolate(_) => &["as", "direction", "mode"],
             Self::Cut(_) => &["as", "peers", "direction", "mode"],
             Self::Shape(_) => &["around", "mode"],
-            Self::Slow(_) => &["as", "peers", "direction", "delay", "bandwidth"],
+            Self::Slow(_) => &[
+                "as",
+                "peers",
+                "direction",
+                "delay",
+                "bandwidth",
+                "loss",
+                "duplicate",
+                "reorder",
+            ],
             Self::Reset(_) => &["as", "peers"],
             Self::Heal(_) => &["as", "peers", "direction"],
             Self::Pause(_) | Self::Resume(_) | Self::Restart(_) => &["as", "part"],
@@ -211,6 +226,9 @@ impl Step {
         crate::Impairment {
             delay: self.options.delay,
             bandwidth: self.options.bandwidth,
+            loss: self.options.loss,
+            duplicate: self.options.duplicate,
+            reorder: self.options.reorder,
         }
     }
 }

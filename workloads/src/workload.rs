@@ -62,6 +62,8 @@ pub struct Scenario {
 pub enum Feature {
     /// Traffic that usurp can cut.
     Links,
+    /// Links on the packet network.
+    Packets,
     Services,
     /// Several named processes in a node.
     Parts,
@@ -162,6 +164,11 @@ fn check_step(step: &Step, stage: &Stage, words: &[String], reserved: usize) -> 
             "there is no link to harm: the target needs two end points and a `proxied` port"
                 .to_owned(),
         );
+    }
+    if step.impairment().needs_packets() && !stage.features.contains(&Feature::Packets) {
+        return Err("`loss`, `duplicate` and `reorder` need `--network packet`, since proxies see no packets; \
+                    `needs: [packets]` leaves a scenario out on the proxy network"
+            .to_owned());
     }
     Ok(())
 }

@@ -18,6 +18,7 @@ use usurp_checker::Verdict;
 
 pub use output::{print, print_result};
 
+use crate::network::packet::keeper;
 use crate::process::guard;
 use crate::run::{ClusterOptions, LogWriter};
 
@@ -72,12 +73,13 @@ enum FileKind {
 }
 
 pub fn main() -> ExitCode {
-    // A guard starts before every node does, so it skips the rest.
-    if std::env::args_os()
-        .nth(1)
-        .is_some_and(|first| first == guard::ARGUMENT)
-    {
+    // These start before every node and every trial, so they skip the rest.
+    let first = std::env::args_os().nth(1).unwrap_or_default();
+    if first == guard::ARGUMENT {
         return guard::run().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    } else if first == keeper::ARGUMENT {
+        let kept = keeper::run().inspect_err(|error| eprint!("{error:#}"));
+        return kept.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let cli = Cli::parse();
     if !matches!(cli.command, Some(Command::Node(_))) {

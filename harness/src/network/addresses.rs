@@ -5,12 +5,15 @@ use std::net::SocketAddr;
 
 use usurp_checker::EndPoint;
 
+use crate::os::Namespace;
 use crate::target::Member;
 
 /// A port is known by its position in its end point's `ports`.
 pub struct AddressBook {
     listen: Vec<Vec<SocketAddr>>,
     detours: HashMap<(EndPoint, EndPoint, usize), SocketAddr>,
+    /// By end point, on a network that has them.
+    pub namespaces: Vec<Namespace>,
 }
 
 impl AddressBook {
@@ -24,6 +27,7 @@ impl AddressBook {
         Self {
             listen: members.iter().enumerate().map(ports).collect(),
             detours: HashMap::new(),
+            namespaces: Vec::new(),
         }
     }
 

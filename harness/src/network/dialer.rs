@@ -8,24 +8,36 @@ use std::rc::Rc;
 
 use tokio::net::{TcpSocket, TcpStream};
 
+use super::packet::Hosts;
+
 #[derive(Clone, Default)]
 pub struct Dialer {
     /// The local ports that it has used, by which its connections are told from the nodes' own.
     used: Rc<RefCell<HashSet<u16>>>,
+    hosts: Option<Rc<Hosts>>,
 }
 
 impl Dialer {
+    /// One that makes no socket outside these hosts.
+    pub(super) fn inside(hosts: Rc<Hosts>) -> Self {
+        Self {
+            hosts: Some(hosts),
+            ..Self::default()
+        }
+    }
+
     /// No fault applies to the connection.
     pub async fn connect(&self, address: SocketAddr) -> io::Result<TcpStream> {
-        if !address.ip().is_loopback() {
-            return Err(io::Error::other(format!(
-                "{address} is not an address of this cluster"
-            )));
-        }
-        let socket = if address.is_ipv4() {
-            TcpSocket::new_v4()
-        } else {
-            TcpSocket::new_v6()
+        let foreign = || io::Error::other(format!("{address} is not an address of this cluster"));
+        let socket = match &self.hosts {
+            Some(hosts) => {
+                hosts
+                    .socket(hosts.owner(address).ok_or_else(foreign)?)
+                    .await
+            }
+            None if !address.ip().is_loopback() => Err(foreign()),
+            None if address.is_ipv4() => TcpSocket::new_v4(),
+            None => TcpSocket::new_v6(),
         }?;
         socket.set_nodelay(true)?;
         let stream = socket.connect(address).await?;

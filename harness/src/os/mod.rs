@@ -3,6 +3,9 @@
 #![allow(unsafe_code)]
 
 mod alarm;
+mod handover;
+mod interface;
+mod namespace;
 
 use std::io;
 use std::os::fd::AsRawFd;
@@ -13,6 +16,9 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::Signal;
 
 pub use alarm::Alarm;
+pub use handover::{receive_file, send_file};
+pub use interface::{TUN_DEVICE, Tun, create_tun, raise_loopback};
+pub use namespace::{Namespace, leave_network};
 
 /// Has the kernel kill the child when the calling thread ends.
 pub fn die_with_parent(command: &mut Command) {

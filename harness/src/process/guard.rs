@@ -1,6 +1,7 @@
 //! The guard's own program. Its standard input is a socket to the controller.
 //!
-//! It has one thread, so the parent-death signal of its child means what it says.
+//! It has one thread, so the parent-death signal of its child means what it says, and it can enter
+//! a namespace.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsFd;
@@ -57,6 +58,9 @@ fn start(launch: &Launch) -> io::Result<Tree> {
     std::fs::metadata("/proc/thread-self/children").map_err(|_| {
         io::Error::other("usurp needs /proc, from a kernel with CONFIG_PROC_CHILDREN")
     })?;
+    if let Some(namespace) = &launch.namespace {
+        namespace.enter()?;
+    }
     let mut command = Command::new(&launch.program);
     command
         .args(&launch.arguments)

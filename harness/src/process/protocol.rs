@@ -6,6 +6,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::os::Namespace;
+
 /// The controller's first line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Launch {
@@ -17,6 +19,7 @@ pub struct Launch {
     /// Its standard input, which is otherwise empty.
     pub input: Option<PathBuf>,
     pub account: Option<Account>,
+    pub namespace: Option<Namespace>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

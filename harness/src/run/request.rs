@@ -4,14 +4,14 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use usurp_checker::Check;
 use usurp_workloads::text::{Mistake, unknown};
 use usurp_workloads::{DurationRange, Order, Workload, parse_duration};
 
 use crate::input::{Source, TARGETS, WORKLOADS, fit_workload};
 use crate::results::{Settings, Shard};
-use crate::target::{MAX_NODES, Overrides, Plan};
+use crate::target::{MAX_NODES, NetworkKind, Overrides, Plan};
 use crate::trial::Setup;
 
 const DEFAULT_TRIALS: u64 = 8;
@@ -39,6 +39,9 @@ pub struct ClusterOptions {
     /// Leave out a check
     #[arg(long, value_name = "NAME", value_parser = parse_check)]
     pub skip_check: Vec<Check>,
+    /// What carries the traffic between nodes [default: proxy, unless the target needs packet]
+    #[arg(long, value_name = "KIND")]
+    pub network: Option<NetworkKind>,
     /// Delay every link, one way: 5ms, or 5ms-10ms for jitter
     #[arg(long, value_name = "TIME")]
     pub latency: Option<DurationRange>,
@@ -122,6 +125,7 @@ impl ClusterOptions {
             recovery_bound: self.recovery_bound,
             skip_checks: self.skip_check.clone(),
             clients: self.clients,
+            network: self.network,
         };
         let plan = Plan::new(TARGETS.open(self.target())?, &overrides)?;
         ensure!(
@@ -141,6 +145,10 @@ impl ClusterOptions {
                 plan.nodes
             );
             return Err(workload.blame(Mistake::new("scenarios", why)));
+        }
+        if plan.network == NetworkKind::Packet {
+            crate::network::packet::check_allowed(plan.changes_user())
+                .context("the packet network is not available here")?;
         }
         let rounds = rounds.unwrap_or(match fitted.order {
             Order::Random => DEFAULT_ROUNDS,
@@ -175,6 +183,10 @@ impl ClusterOptions {
             self.skip_check
                 .iter()
                 .map(|check| ("--skip-check", check.to_string())),
+        );
+        options.extend(
+            self.network
+                .map(|kind| ("--network", kind.name().to_owned())),
         );
         options.extend(
             self.latency
@@ -215,7 +227,7 @@ impl Request {
                 .chain(&self.cluster.skip_check)
                 .copied()
                 .collect(),
-            network: "proxy".to_owned(),
+            network: plan.network.name().to_owned(),
             latency: setup.latency.map(|latency| latency.to_string()),
             clients: plan.clients,
             rounds: setup.rounds,

@@ -18,6 +18,7 @@ use super::request::Request;
 use super::template::{Address, Template};
 use crate::exchange::Call;
 use crate::network::AddressBook;
+use crate::os::Namespace;
 use crate::process::{Account, Launch};
 
 /// Where one trial's cluster lives.
@@ -224,6 +225,7 @@ pub(super) struct Writer<'a> {
     pub context: Value,
     data: &'a Path,
     account: Option<Account>,
+    namespace: Option<Namespace>,
     env: BTreeMap<String, String>,
 }
 
@@ -263,6 +265,7 @@ impl<'a> Writer<'a> {
             context,
             data: site.data,
             account: account.transpose()?,
+            namespace: site.addresses.namespaces.get(at.0).cloned(),
             env: rendered,
         })
     }
@@ -328,6 +331,7 @@ impl<'a> Writer<'a> {
             input: None,
             dir: self.data.join(&self.name),
             account: self.account,
+            namespace: self.namespace.clone(),
         })
     }
 

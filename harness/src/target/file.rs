@@ -54,6 +54,8 @@ pub struct TargetFile {
     pub ports: IndexMap<String, Route>,
     #[serde(default)]
     pub addressing: Addressing,
+    /// `packet` for a system that uses UDP, or that proxies cannot contain.
+    pub network: Option<NetworkKind>,
 
     pub observe: Vec<Observer>,
     /// The system's own words for `leader`, `follower` and `candidate`.
@@ -157,6 +159,22 @@ pub enum Addressing {
     Shared,
     /// Each node gets an address of its own for each peer.
     PerLink,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum NetworkKind {
+    /// TCP proxies on loopback, which work anywhere
+    #[default]
+    Proxy,
+    /// A network namespace for each node, with real loss and UDP
+    Packet,
+}
+
+impl NetworkKind {
+    pub fn name(self) -> &'static str {
+        ["proxy", "packet"][self as usize]
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -11,7 +11,7 @@ mod template;
 
 pub use clients::{Change, ClientSpec, Read, Requests, Way};
 pub use cluster::{ClusterSpec, EndPointSpec, PollSpec, ProcessSpec, Site};
-pub use file::{Addressing, ExitRule, Route, TargetFile};
+pub use file::{Addressing, ExitRule, NetworkKind, Route, TargetFile};
 pub use observer::{Field, Observer, Reading, Stream};
 pub use plan::{MAX_NODES, Member, Overrides, Plan, Times};
 pub use request::Pattern;

@@ -12,7 +12,7 @@ use usurp_checker::{Check, EndPoints, Name, Start, Terms};
 use usurp_workloads::text::Mistake;
 use usurp_workloads::{Feature, Stage, parse_duration};
 
-use super::file::{Route, TargetFile};
+use super::file::{NetworkKind, Route, TargetFile};
 use super::observer::Reading;
 use super::params::{self, Scalar};
 use super::template::Template;
@@ -28,6 +28,7 @@ pub struct Overrides {
     pub recovery_bound: Option<Duration>,
     pub skip_checks: Vec<Check>,
     pub clients: usize,
+    pub network: Option<NetworkKind>,
 }
 
 /// A node or a service.
@@ -46,6 +47,7 @@ pub struct Plan {
     pub clients: usize,
     /// By end point: the nodes, then the services.
     pub members: Vec<Member>,
+    pub network: NetworkKind,
     pub readings: Vec<Reading>,
     pub checks: BTreeSet<Check>,
     pub times: Times,
@@ -89,6 +91,7 @@ impl Plan {
             .map_or(here.clone(), |dir| here.join(dir));
         let plan = Self {
             members: members(&file, nodes).map_err(blame)?,
+            network: network(&file, overrides).map_err(blame)?,
             readings: readings(&file).map_err(blame)?,
             checks: wanted.filter(|check| !skipped(check)).collect(),
             times: times(&file, &context! { params, node_count => nodes }, overrides)
@@ -148,6 +151,10 @@ impl Plan {
             .chain(&self.file.recovery_groups);
         let features = [
             (Feature::Links, self.has_links()),
+            (
+                Feature::Packets,
+                self.has_links() && self.network == NetworkKind::Packet,
+            ),
             (Feature::Services, !self.file.services.is_empty()),
             (Feature::Parts, self.file.processes.len() > 1),
             (Feature::Acts, self.checks.contains(&Check::NoStaleAct)),
@@ -252,6 +259,16 @@ fn members(file: &TargetFile, nodes: usize) -> Result<Vec<Member>, Mistake> {
         members.push(member(name.clone(), &service.ports));
     }
     Ok(members)
+}
+
+fn network(file: &TargetFile, overrides: &Overrides) -> Result<NetworkKind, Mistake> {
+    match (file.network, overrides.network) {
+        (Some(NetworkKind::Packet), Some(NetworkKind::Proxy)) => Err(Mistake::new(
+            "network",
+            "this target needs the packet network; leave out `--network proxy`",
+        )),
+        (own, asked) => Ok(asked.or(own).unwrap_or_default()),
+    }
 }
 
 fn readings(file: &TargetFile) -> Result<Vec<Reading>, Mistake> {

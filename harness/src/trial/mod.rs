@@ -115,17 +115,10 @@ impl<'a> Trial<'a> {
         let owners = Rc::new(Owners::default());
         let complaints = recorder.clone();
         let complain = move |message| complaints.error(message);
-        let network = Network::new(
-            &plan.members,
-            plan.file.addressing,
-            setup.latency,
-            owners.clone(),
-            complain,
-        )
-        .await;
+        let network = Network::new(plan, setup.latency, owners.clone(), complain).await;
         let network = network.context("cannot set up the network")?;
         let site = Site {
-            addresses: &network.addresses,
+            addresses: network.addresses(),
             data,
         };
         let spec = plan

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use tokio::sync::Notify;
 use usurp_checker::{EndPoint, Name};
-use usurp_workloads::{CutMode, DurationRange, LinkTable};
+use usurp_workloads::{DurationRange, LinkTable};
 
 use crate::network::{Dialer, Owners};
 
@@ -48,14 +48,7 @@ impl Switchboard {
     }
 
     pub fn set_links(&self, links: LinkTable) {
-        let resetting = links
-            .iter()
-            .filter(|(.., link)| link.cut == Some(CutMode::Reset));
-        self.reset(
-            &resetting
-                .map(|(from, to, _)| (from, to))
-                .collect::<Vec<_>>(),
-        );
+        self.reset(&links.resetting());
         self.links.replace(links);
     }
 
