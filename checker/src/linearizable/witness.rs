@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::{Budget, Exhausted};
 use super::call::{Call, Effect, Tick, Value};
-use super::search::{self, HASTY_WIDTH, Outcome, Stock};
+use super::search::{self, Outcome, Stock};
 
 /// Steps for each unit of width, so that looking for a witness never costs more than the wider
 /// search that it may spare.
@@ -38,18 +38,14 @@ pub(super) fn all_until(calls: &[Call], last: usize) -> Vec<usize> {
     (0..calls.len()).filter(|&it| counts(&calls[it])).collect()
 }
 
-/// Looks among ever more of the calls before `suspect`.
+/// Looks among ever more of the calls before `suspect`, until it has tried the last `farthest`.
 pub(super) fn find(
     calls: &[Call],
     suspect: usize,
+    farthest: usize,
     width: usize,
     budget: &mut Budget,
 ) -> Option<Vec<usize>> {
-    // Most dead ends of the narrowest search are its own fault, and the next is nearly as quick.
-    let farthest = match width {
-        HASTY_WIDTH => suspect.min(20),
-        _ => suspect,
-    };
     // An excerpt starts from more states than the whole did.
     let width = 4 * width.max(16);
     let widen = |stock, budget: &mut Budget| {
@@ -58,7 +54,7 @@ pub(super) fn find(
             let excerpt = Excerpt::of(calls, suspect.saturating_sub(reach), suspect, stock);
             match excerpt.sweep(width, budget).ok()? {
                 Outcome::Stuck { proven, .. } => return proven.then_some(excerpt),
-                Outcome::Ordered if reach >= farthest => return None,
+                Outcome::Ordered if reach >= farthest.min(suspect) => return None,
                 Outcome::Ordered => reach = 4 * reach + 4,
             }
         }

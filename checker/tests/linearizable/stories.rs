@@ -80,6 +80,14 @@ fn two_reads_that_disagree_are_told_with_the_write_between_them() {
 }
 
 #[test]
+fn a_witness_stays_short_when_its_operations_lie_far_apart() {
+    let writes = "1 invoke write k 1\n1 ok write k 1\n".repeat(20);
+    let refusals = "1 invoke write k 2\n1 failed write k 2\n".repeat(100);
+    let story = format!("{writes}{refusals}1 invoke read k\n1 ok read k");
+    assert_eq!(judge(&story).violations[0].lines.len(), 4);
+}
+
+#[test]
 fn a_failed_write_cannot_be_read() {
     let story = "1 invoke write k 1
                  2 invoke read k
