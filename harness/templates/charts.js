@@ -63,7 +63,8 @@ function drawCurves(figure, { series, bound, total }, chosen) {
     svg(root, "line", { x1: left, x2: right, y1: y(bound), y2: y(bound), class: "alarm" });
     svg(root, "text", { x: left + 5, y: y(bound) + 14, class: "alarm" }, `bound ${duration(bound)}`);
   }
-  const picked = series[total ? chosen || -1 : chosen];
+  // With a few faults the total is shown among them. More would bury it.
+  const picked = total && chosen === 0 && series.length <= 7 ? undefined : series[chosen];
   for (const [index, one] of [...series.entries()].reverse()) {
     const points = one.curve.map(([nines, length]) => `${x(nines)},${y(length)}`).join(" ");
     svg(root, "polyline", { points, class: picked && picked !== one ? "line faint" : "line", ...stroke(index, total) });

@@ -6,21 +6,23 @@ const SHORTEST_VIEW = 200;
 const instant = (micros) => `${Number((micros / 1e6).toFixed(6))} s`;
 
 function drawSpans(root, trial, view, x, bottom) {
-  const shade = svg(root, "g");
+  // A candidacy is often over within a pixel, and would vanish under the next span.
+  const [shade, under, over] = [svg(root, "g"), svg(root, "g"), svg(root, "g")];
   for (const [lane, from, to, kind, label, detail] of trial.spans) {
     if (to < view.from || from > view.to) continue;
     const left = x(Math.max(from, view.from));
-    const width = Math.max(1, x(Math.min(to, view.to)) - left - 1);
+    const brief = kind === "candidate";
+    const width = Math.max(brief ? 3 : 1, x(Math.min(to, view.to)) - left - 1);
     if (kind === "shade") {
       svg(shade, "rect", { x: left, width, y: LANE.top - 3, height: bottom - LANE.top + 3, class: kind });
       continue;
     }
     const y = LANE.top + lane * LANE.pitch;
     const tip = `${detail}\n${instant(from)} to ${instant(to)} (${duration(to - from)})`;
-    svg(root, "rect", { x: left, width, y, height: LANE.height, rx: 2, class: kind, tip });
+    svg(brief ? over : under, "rect", { x: left, width, y, height: LANE.height, rx: 2, class: kind, tip });
     const room = Math.floor((width - 4) / LANE.letter);
     const text = label.length <= room ? label : room >= 8 && `${label.slice(0, room - 1)}…`;
-    if (text) svg(root, "text", { x: left + 3, y: y + 14, class: `inside on-${kind}` }, text);
+    if (text) svg(root, "text", { x: left + 4, y: y + 14, class: `inside on-${kind}` }, text);
   }
 }
 

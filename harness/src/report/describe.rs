@@ -121,7 +121,7 @@ fn links(state: &str, links: &[[Name; 2]]) -> Vec<String> {
     let groups = senders.iter().filter_map(|(to, from)| {
         let mutual = senders.get(from) == Some(to);
         let arrow = if mutual { "<->" } else { "->" };
-        (!mutual || from < to)
+        (!mutual || (from.len(), from) < (to.len(), to))
             .then(|| format!("{state} {} {arrow} {}", from.join(" "), to.join(" ")))
     });
     groups.collect()

@@ -24,8 +24,13 @@ pub fn write(run: &RunFolder, trial: &Trial) -> Result<()> {
         tables::verdict(judgement.verdict()),
         command(run, trial.number),
     );
+    let label = if judgement.violations.is_empty() {
+        "Inconclusive"
+    } else {
+        "Note"
+    };
     for reason in &judgement.inconclusive_reasons {
-        text += &format!("\nInconclusive: {}\n", message(reason));
+        text += &format!("\n{label}: {}\n", message(reason));
     }
     let findings = Vec::from_iter(judgement.violations.iter().map(|v| trial.finding(v)));
     for finding in tables::leading_findings(&findings, VIOLATIONS_TOLD) {

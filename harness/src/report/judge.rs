@@ -26,7 +26,7 @@ pub fn summarize_history(path: &Path) -> Result<Summary> {
     let gaps = tally.gaps();
     let mut summary = tally.finish(start.seed, Vec::new());
     // Another trial of the run may hold the evidence, so this trial's verdict stands.
-    summary.detail.notices = gaps;
+    summary.detail.notices.extend(gaps);
     Ok(summary)
 }
 

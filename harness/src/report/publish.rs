@@ -49,7 +49,7 @@ fn conclude(run: &RunFolder) -> Result<(Summary, Shortlist)> {
     let reasons = [closing.inconclusive_reasons, tally.gaps()].concat();
     let mut summary = tally.finish(Some(run.settings().seed), reasons);
     summary.elapsed_s = closing.elapsed_s;
-    summary.detail.notices = closing.notices;
+    summary.detail.notices.splice(..0, closing.notices);
     summary.detail.settings = Some(run.settings().clone());
     if let Some(baseline) = Baseline::kept_in(run)? {
         baseline.apply(&mut summary);

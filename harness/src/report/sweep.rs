@@ -58,9 +58,8 @@ fn grounds(sweep: &SweepSummary) -> String {
         .runs
         .iter()
         .filter(|run| run.summary.verdict == sweep.verdict);
-    let verdict = tables::verdict(sweep.verdict);
     format!(
-        "{verdict} with {} of {} values",
+        "with {} of the {} values tried",
         alike.count(),
         sweep.runs.len()
     )
@@ -76,6 +75,7 @@ fn table(sweep: &SweepSummary) -> Table {
         "p99 ms",
         "max ms",
         "unfinished",
+        "needless",
         "needless/min",
         "terms burned",
     ];
@@ -89,6 +89,7 @@ fn table(sweep: &SweepSummary) -> Table {
         ];
         row.extend(tables::percentiles(recovery));
         row.push(recovery.unfinished().to_string());
+        row.push(run.summary.detail.needless_elections.to_string());
         row.push(format!("{:.2}", run.needless_elections_per_minute));
         row.push(run.summary.detail.terms_burned.to_string());
         row

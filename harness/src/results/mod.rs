@@ -8,6 +8,7 @@ mod folder;
 mod log_budget;
 mod merge;
 mod quantile;
+mod reasons;
 mod settings;
 mod summary;
 mod sweep;

@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use indexmap::IndexMap;
 use usurp_checker::{Check, Judgement, Micros, Name, RecoveryEnd, Verdict, Violation};
 
+use super::reasons::Reasons;
 use super::summary::Detail;
 use super::{CheckResult, CheckSummary, Durations, FORMAT, Finding, Summary};
 
 const VIOLATIONS_PER_CHECK: u64 = 100;
-const DISTINCT_REASONS: usize = 50;
-const TRIALS_PER_REASON: usize = 8;
 /// Faults past this many, and recoveries that no fault opened, share one row.
 const DISTINCT_FAULTS: usize = 200;
 const OTHER: &str = "(other)";
@@ -43,17 +41,11 @@ pub struct Tally {
     group_evidence: BTreeMap<(Name, Check), u64>,
     not_applicable: BTreeSet<Check>,
     violations: Vec<Finding>,
-    reasons: IndexMap<String, Sharers>,
+    reasons: Reasons,
+    /// What else was amiss in invalid trials. It has no bearing on the verdict.
+    asides: Reasons,
     recovery: Durations,
     detail: Detail,
-}
-
-/// The trials that are inconclusive for one reason.
-#[derive(Default)]
-struct Sharers {
-    first: Vec<u64>,
-    last: Option<u64>,
-    count: usize,
 }
 
 impl Tally {
@@ -64,12 +56,19 @@ impl Tally {
         self.cluster_time = self.cluster_time + judgement.length;
         match judgement.verdict() {
             Verdict::Valid => {}
-            Verdict::Inconclusive => self.detail.inconclusive_trials += 1,
-            Verdict::Invalid => self.detail.invalid_trials += 1,
+            Verdict::Inconclusive => {
+                self.detail.inconclusive_trials += 1;
+                self.reasons
+                    .add(trial.number, &judgement.inconclusive_reasons);
+            }
+            Verdict::Invalid => {
+                self.detail.invalid_trials += 1;
+                self.asides
+                    .add(trial.number, &judgement.inconclusive_reasons);
+            }
         }
         self.add_evidence(judgement);
         self.add_violations(trial);
-        self.add_reasons(trial);
         self.add_recoveries(judgement);
         self.add_measurements(judgement);
     }
@@ -96,23 +95,6 @@ impl Tally {
             check.violations += 1;
             if check.violations <= VIOLATIONS_PER_CHECK {
                 self.violations.push(trial.finding(violation));
-            }
-        }
-    }
-
-    fn add_reasons(&mut self, trial: &Trial) {
-        for reason in &trial.judgement.inconclusive_reasons {
-            let fits = self.reasons.len() < DISTINCT_REASONS || self.reasons.contains_key(reason);
-            let reason = match fits {
-                true => reason,
-                false => "other reasons, each given in the trial's failure.txt",
-            };
-            let sharers = self.reasons.entry(reason.into()).or_default();
-            if sharers.last.replace(trial.number) != Some(trial.number) {
-                sharers.count += 1;
-                if sharers.count <= TRIALS_PER_REASON {
-                    sharers.first.push(trial.number);
-                }
             }
         }
     }
@@ -199,7 +181,7 @@ impl Tally {
             (check, CheckSummary { result, ..counts })
         });
         let checks = checks.collect();
-        reasons.extend(self.reasons.iter().map(|(why, who)| who.say(why)));
+        reasons.extend(self.reasons.told());
         let cluster_time_s = self.cluster_time.0 as f64 / 1e6;
         Summary {
             format: FORMAT,
@@ -218,6 +200,7 @@ impl Tally {
             recovery: self.recovery,
             detail: Detail {
                 cluster_time_s,
+                notices: self.asides.told().collect(),
                 ..self.detail
             },
         }
@@ -228,15 +211,4 @@ fn row<'a>(rows: &'a mut BTreeMap<Name, Durations>, fault: &str) -> &'a mut Dura
     let fits = rows.len() < DISTINCT_FAULTS || rows.contains_key(fault);
     rows.entry(if fits { fault } else { OTHER }.into())
         .or_default()
-}
-
-impl Sharers {
-    fn say(&self, reason: &str) -> String {
-        let numbers = Vec::from_iter(self.first.iter().map(u64::to_string)).join(", ");
-        match (self.count, self.count - self.first.len()) {
-            (1, _) => format!("trial {numbers}: {reason}"),
-            (_, 0) => format!("trials {numbers}: {reason}"),
-            (_, more) => format!("trials {numbers} and {more} more: {reason}"),
-        }
-    }
 }
