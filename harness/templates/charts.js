@@ -13,7 +13,7 @@ function stroke(index, hasTotal) {
 function plot(figure, title) {
   const { root, width } = canvas(figure, PLOT.height, title);
   svg(root, "text", { x: 0, y: 12, class: "name" }, title);
-  return { root, right: width - 20 };
+  return { root, right: width - 28 };
 }
 
 function drawHistogram(figure, { name, count, bins }, bound) {

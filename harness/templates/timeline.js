@@ -1,6 +1,6 @@
 // One trial at a time: a lane for each node, zoomable, with the logs around a violation.
 
-const LANE = { top: 20, pitch: 25, height: 20, latency: 110, letter: 6.4 };
+const LANE = { top: 20, pitch: 25, height: 20, latency: 110, letter: 6.4, boldLetter: 7.7 };
 const SHORTEST_VIEW = 200;
 
 const instant = (micros) => `${Number((micros / 1e6).toFixed(6))} s`;
@@ -20,7 +20,7 @@ function drawSpans(root, trial, view, x, bottom) {
     const y = LANE.top + lane * LANE.pitch;
     const tip = `${detail}\n${instant(from)} to ${instant(to)} (${duration(to - from)})`;
     svg(brief ? over : under, "rect", { x: left, width, y, height: LANE.height, rx: 2, class: kind, tip });
-    const room = Math.floor((width - 4) / LANE.letter);
+    const room = Math.floor((width - 4) / (kind === "leader" ? LANE.boldLetter : LANE.letter));
     const text = label.length <= room ? label : room >= 8 && `${label.slice(0, room - 1)}…`;
     if (text) svg(root, "text", { x: left + 4, y: y + 14, class: `inside on-${kind}` }, text);
   }
