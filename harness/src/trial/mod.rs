@@ -163,7 +163,7 @@ impl<'a> Trial<'a> {
         self.network.look_for_bypass(BYPASS_INTERVAL / 2).await;
         let nodes = self.recorder.cluster().nodes();
         nodes.iter().for_each(|node| self.observers.catch_up(node));
-        Ok(())
+        self.see_out_election().await
     }
 
     /// Never returns: what it finds is an error in the history.

@@ -13,11 +13,7 @@ const AUDIT_AT: f64 = 0.25;
 impl Trial<'_> {
     pub(super) async fn play(&self, on_fault: &dyn Fn()) -> Result<()> {
         let (setup, plan) = (self.setup, &self.setup.plan);
-        let mut player = Player::new(
-            plan.members.len(),
-            plan.stage().parts,
-            plan.times.heartbeat.map(Micros::from),
-        );
+        let mut player = self.player();
         let mut schedule =
             Schedule::create(self.folder, plan.nodes).context("cannot write the schedule")?;
         let rounds = Rounds::new(&setup.workload, trial_dice(setup.seed, self.number));
@@ -34,6 +30,22 @@ impl Trial<'_> {
         player.finish();
         self.follow(&mut player).await?;
         self.demand_service("after the last repair").await
+    }
+
+    /// An election that began after the last wait must be decided too, or the trial is inconclusive.
+    pub(super) async fn see_out_election(&self) -> Result<()> {
+        if self.recorder.has_violation() || self.recorder.cluster().overdue_at().is_none() {
+            return Ok(());
+        }
+        let mut player = self.player();
+        player.finish();
+        self.follow(&mut player).await
+    }
+
+    fn player(&self) -> Player {
+        let plan = &self.setup.plan;
+        let heartbeat = plan.times.heartbeat.map(Micros::from);
+        Player::new(plan.members.len(), plan.stage().parts, heartbeat)
     }
 
     /// Does what the player says until its round is over.
