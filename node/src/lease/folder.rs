@@ -14,6 +14,9 @@ use super::vote::Vote;
 use crate::machine::Effects;
 use crate::runtime::{Disk, Journal};
 
+/// Only the last record counts, but replacing a file can wait on the disk, so do it seldom.
+const MOST_RECORDS: usize = 100;
+
 pub struct Folder {
     path: PathBuf,
     fsync: bool,
@@ -42,9 +45,13 @@ impl Folder {
     }
 
     fn read_vote(&mut self) -> anyhow::Result<Vote> {
-        let (journal, mut votes) = Journal::open(&self.path, self.fsync)?;
+        let (mut journal, votes) = Journal::open(&self.path, self.fsync)?;
+        let vote = votes.last().copied().unwrap_or_default();
+        if votes.len() > MOST_RECORDS {
+            journal.save(&[vote], true)?;
+        }
         self.journal = Some(journal);
-        Ok(votes.pop().unwrap_or_default())
+        Ok(vote)
     }
 }
 

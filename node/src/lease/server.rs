@@ -107,7 +107,7 @@ impl Server {
         let zero = Time::default();
         let starts = vote.starts + 1;
         let voter = Voter::inherit(zero, Vote { starts, ..vote }, config.lease);
-        voter.save(out);
+        out.records.push(voter.vote);
         let (StartTime::Measured(start_time) | StartTime::Fixed(start_time)) = origin;
         let mut server = Server {
             role: Role::Follower,

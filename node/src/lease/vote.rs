@@ -74,7 +74,7 @@ impl Voter {
             self.promised_until = now + with_margin(self.lease);
             if self.vote.promise.replace((bidder, epoch)) != Some((bidder, epoch)) {
                 self.vote.highest = self.vote.highest.max(epoch);
-                self.save(out);
+                out.records.push(self.vote);
             }
         }
         Ballot {
@@ -101,10 +101,5 @@ impl Voter {
         if self.vote.promise == Some((bidder, epoch)) {
             self.promised_until = now;
         }
-    }
-
-    pub fn save<M: Machine<Record = Vote>>(&self, out: &mut Effects<M>) {
-        out.rewrite = true;
-        out.records = vec![self.vote];
     }
 }
