@@ -6,6 +6,9 @@ scenarios:
       - pause: leader
         as: old
       - await: recovery
+      # Two nodes cannot replace a leader, but its lease should still get time to run out.
+      - await: leader
+        within: 5 elections
       - resume: old
       - await: recovery
 
