@@ -11,10 +11,16 @@ services:
   postgres:
     user: postgres
     ports: { sql: proxied }
+    files:
+      # The nodes are on loopback, or on the subnet of the packet network.
+      hba.conf: |
+        host all usurp 127.0.0.1/32 trust
+        host all usurp 198.18.0.0/24 trust
     init: [initdb, --pgdata=data, --username=usurp, --auth=trust, --no-locale, --no-sync]
     command:
       - postgres
       - -Ddata
+      - --hba_file={{ node.dir }}/hba.conf
       - --listen_addresses={{ node.listen.sql.host }}
       - --port={{ node.listen.sql.port }}
       - --unix_socket_directories=
