@@ -74,11 +74,13 @@ impl Recoveries {
         if scene.election.first_led.is_none() {
             findings.doubt(format!("{} never had a leader", scene.subject()));
         }
-        if let Some(Open { opened, .. }) = self.open {
+        // A trial with a violation is ended early on purpose, and its verdict is not in doubt.
+        let decided = !findings.judgement.violations.is_empty();
+        if let Some(Open { opened, .. }) = self.open.as_ref().filter(|_| !decided) {
             findings.doubt(format!(
                 "the history ends while {} has been without a leader for {}",
                 scene.subject(),
-                now - opened,
+                now - *opened,
             ));
         }
         self.close(scene, now, RecoveryEnd::Unfinished, findings);

@@ -30,7 +30,6 @@ command:
   - --initial-cluster-state=new
 
 # etcd logs a term or a vote before it is on disk, so `terms-never-fall` and `one-vote-per-term` stay off.
-# For the same reason "became follower" is not proof of the term, but a leader's term is on a majority's disks.
 roles: { StateLeader: leader, StateFollower: follower, StateCandidate: candidate, StatePreCandidate: pre-candidate }
 observe:
   - log: '\b(?<id>[0-9a-f]+) became (?<role>[a-z-]+) at term (?<term>\d+)'

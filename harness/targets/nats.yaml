@@ -29,3 +29,5 @@ observe:
   - log: '- _meta_\] Sending out voteRequest \{term:(?<term>\d+)'
     role: candidate
   - log: '- _meta_\] Switching to (?<role>leader|follower)'
+  - log: '- _meta_\] AppendEntry updating leader'
+    role: follower

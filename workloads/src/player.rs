@@ -62,7 +62,13 @@ enum Task {
     /// Puts the fault at a random phase of the heartbeat.
     Phase,
     Announce(String),
-    Step(Step),
+    Step(Box<Step>),
+}
+
+impl From<Step> for Task {
+    fn from(step: Step) -> Self {
+        Self::Step(Box::new(step))
+    }
 }
 
 /// Plays rounds on one cluster.
@@ -79,6 +85,7 @@ pub struct Player {
     tasks: VecDeque<Task>,
     bindings: BTreeMap<String, EndPoints>,
     waiting: Option<Waiting>,
+    impatient: bool,
 }
 
 struct Waiting {
@@ -100,6 +107,7 @@ impl Player {
             tasks: VecDeque::new(),
             bindings: BTreeMap::new(),
             waiting: None,
+            impatient: false,
         }
     }
 
@@ -117,12 +125,12 @@ impl Player {
         let steps = round.steps.into_iter().chain(ending.map(Step::from));
         self.tasks = [
             Task::Settle,
-            Task::Step(recovery().into()),
+            Step::from(recovery()).into(),
             Task::Phase,
             Task::Announce(round.name),
         ]
         .into();
-        self.tasks.extend(steps.map(Task::Step));
+        self.tasks.extend(steps.map(Task::from));
         self.bindings.clear();
         self.dice = dice;
     }
@@ -131,9 +139,14 @@ impl Player {
     pub fn finish(&mut self) {
         self.tasks = [
             Task::Settle,
-            Task::Step(Verb::Await(Awaited::Recovery).into()),
+            Step::from(Verb::Await(Awaited::Recovery)).into(),
         ]
         .into();
+    }
+
+    /// Once a trial has failed, waiting out the bound would only add the violation's consequences.
+    pub fn lose_patience(&mut self) {
+        self.impatient = true;
     }
 
     pub fn observe(&mut self, event: &Event, cluster: &Cluster) {
@@ -153,7 +166,7 @@ impl Player {
                 Some(Task::Settle) => {
                     let mut step = Step::from(Verb::Await(Awaited::Agreement));
                     step.options.within = Some(Span::Elections(3.0, 3.0));
-                    self.tasks.push_front(Task::Step(step));
+                    self.tasks.push_front(step.into());
                     None
                 }
                 Some(Task::Phase) => {
@@ -170,7 +183,11 @@ impl Player {
     }
 
     fn keep_waiting(&mut self, cluster: &Cluster, now: Micros) -> Option<Next> {
-        let waiting = self.waiting.take()?;
+        let mut waiting = self.waiting.take()?;
+        if self.impatient {
+            let soon = now + self.pace.election(cluster.bound()).times(3.0);
+            waiting.wait.give_up_by(soon);
+        }
         match waiting.wait.progress(cluster, &mut self.sightings, now) {
             Progress::Until(time) => {
                 self.waiting = Some(waiting);

@@ -27,6 +27,14 @@ pub(crate) enum Progress {
 }
 
 impl Wait {
+    /// Makes it end by `time`, decided or not.
+    pub fn give_up_by(&mut self, time: Micros) {
+        self.deadline = self.deadline.min(time);
+        if self.what == Some(Awaited::Recovery) {
+            self.what = Some(Awaited::Leader);
+        }
+    }
+
     pub fn progress(&self, cluster: &Cluster, sightings: &mut Sightings, now: Micros) -> Progress {
         let over = Progress::Over {
             node: cluster.leader(None),

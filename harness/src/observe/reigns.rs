@@ -79,3 +79,123 @@ impl Reigns {
         Some(succession.newest)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use usurp_checker::event::Status;
+    use usurp_checker::{Checker, Event, Quorum, Record, Start};
+
+    use super::*;
+
+    const A: EndPoint = EndPoint(0);
+    const B: EndPoint = EndPoint(1);
+
+    struct Story {
+        checker: Checker,
+        reigns: Reigns,
+        now: Micros,
+    }
+
+    impl Story {
+        fn new() -> Self {
+            let start = Start {
+                nodes: vec!["a".into(), "b".into()],
+                quorum: Quorum::Any,
+                ..Start::default()
+            };
+            Self {
+                checker: Checker::new(&start).unwrap(),
+                reigns: Reigns::default(),
+                now: Micros(0),
+            }
+        }
+
+        fn tick(&mut self) -> Micros {
+            self.now.0 += 1;
+            self.now
+        }
+
+        fn freeze(&mut self, nodes: EndPoints) {
+            let now = self.tick();
+            self.reigns.note_contact(nodes, self.checker.cluster(), now);
+        }
+
+        fn claim(&mut self, node: EndPoint, origin: Origin) -> u64 {
+            let term = self
+                .reigns
+                .number(node, &None, origin, self.checker.cluster());
+            let node = self.checker.cluster().name(node).clone();
+            let status = Status {
+                since: None,
+                node,
+                term,
+                role: "leader".into(),
+                leader: None,
+                group: None,
+            };
+            let t = self.tick();
+            self.checker
+                .push(
+                    t.0,
+                    &Record {
+                        t,
+                        event: Event::Status(status),
+                    },
+                )
+                .unwrap();
+            term.unwrap().0
+        }
+
+        fn answers(&mut self, node: EndPoint) -> u64 {
+            let since = self.tick();
+            self.claim(node, Origin::Poll { since })
+        }
+
+        fn logs(&mut self, node: EndPoint) -> u64 {
+            let written_after = self.tick();
+            self.claim(node, Origin::Log { written_after })
+        }
+    }
+
+    #[test]
+    fn a_node_may_have_won_again_between_two_polls() {
+        let mut story = Story::new();
+        assert_eq!([A, A, B, A].map(|node| story.answers(node)), [1, 1, 2, 3]);
+    }
+
+    #[test]
+    fn a_node_out_of_contact_since_before_its_successor_led_has_not() {
+        let mut story = Story::new();
+        story.answers(A);
+        story.freeze(A.into());
+        assert_eq!([B, A].map(|node| story.answers(node)), [2, 1]);
+    }
+
+    #[test]
+    fn a_moment_of_contact_is_enough_for_the_doubt() {
+        let mut story = Story::new();
+        story.answers(A);
+        story.freeze(A.into());
+        story.answers(B);
+        story.freeze(EndPoints::NONE);
+        story.freeze(A.into());
+        assert_eq!(story.answers(A), 3);
+    }
+
+    #[test]
+    fn a_node_that_logs_its_wins_has_won_again_only_if_it_says_so() {
+        let mut story = Story::new();
+        assert_eq!([A, B].map(|node| story.logs(node)), [1, 2]);
+        assert_eq!(story.answers(A), 1);
+        assert_eq!(story.logs(A), 3);
+    }
+
+    #[test]
+    fn a_slow_answer_does_not_outrank_the_successor() {
+        let mut story = Story::new();
+        story.answers(A);
+        let since = story.tick();
+        story.answers(B);
+        assert_eq!(story.claim(A, Origin::Poll { since }), 1);
+    }
+}

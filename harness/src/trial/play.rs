@@ -60,6 +60,9 @@ impl Trial<'_> {
                     .take_inbox()
                     .iter()
                     .for_each(|event| player.observe(event, &cluster));
+                if self.recorder.has_violation() {
+                    player.lose_patience();
+                }
                 player.next(&cluster, now)
             };
             match next {

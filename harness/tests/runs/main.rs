@@ -1,6 +1,9 @@
 //! The binary, used as users use it, on real processes.
 
 mod clients;
+mod input;
 mod nightly;
 mod raft;
 mod sandbox;
+mod systems;
+mod targets;

@@ -35,7 +35,11 @@ fn correct_raft_is_valid_while_every_core_is_busy() {
     let done = AtomicBool::new(false);
     let outcome = thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let outcome = scope.spawn(correct_raft_is_valid).join();
         done.store(true, Ordering::Relaxed);

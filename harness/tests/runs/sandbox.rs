@@ -120,3 +120,8 @@ impl Ran {
 pub fn script(steps: &str) -> String {
     format!("order: listed\nscenarios:\n- name: script\n  steps: [{steps}]\n")
 }
+
+/// A target whose nodes run `body` in a shell. `keys` is the rest of the file.
+pub fn shell_target(body: &str, keys: &str) -> String {
+    format!("command: [sh, -c, {}]\n{keys}\n", Value::from(body))
+}

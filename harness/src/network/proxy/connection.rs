@@ -189,10 +189,10 @@ struct Relay {
 impl Relay {
     /// Ready at the connection's end, with the socket that has to be told of a reset, if any.
     fn poll(&mut self, cx: &mut Context, wires: &[Wire; 2]) -> Poll<io::Result<Option<usize>>> {
-        for side in 0..2 {
+        for (side, wire) in wires.iter().enumerate() {
             let [near, far] = &mut self.sockets;
             let (from, to) = if side == 0 { (near, far) } else { (far, near) };
-            match self.flows[side].poll(cx, from, to, &wires[side])? {
+            match self.flows[side].poll(cx, from, to, wire)? {
                 Poll::Ready(Outcome::SourceReset) => return Poll::Ready(Ok(Some(1 - side))),
                 Poll::Ready(Outcome::DestinationGone) => {
                     self.flows[1 - side].expect_reset();
