@@ -209,7 +209,8 @@ impl Checker {
             Event::Op(op) if self.findings.judges(Check::Linearizable) => {
                 self.operations.push(place.line, place.t, op);
             }
-            Event::Op(_) | Event::Step { .. } | Event::Unknown => {}
+            Event::Step { .. } => self.liveness.iter_mut().for_each(|it| it.churn.step()),
+            Event::Op(_) | Event::Unknown => {}
         }
         Ok(())
     }

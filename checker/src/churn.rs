@@ -10,6 +10,8 @@ use crate::{EndPoint, EndPoints, Judgement, Micros, Term};
 pub(crate) struct Churn {
     /// The newest term, once the election has been due and led in this quiet spell.
     undisturbed_term: Option<Term>,
+    /// A step has begun and has yet to show an effect, as when a leader hands over on SIGTERM.
+    mid_step: bool,
     /// The terms that nodes have been in, as long as no leader is known for them.
     leaderless: BTreeSet<Term>,
     highest_term: Term,
@@ -32,6 +34,10 @@ impl Churn {
         }
     }
 
+    pub fn step(&mut self) {
+        self.mid_step = true;
+    }
+
     pub fn elapse(&mut self, time: Micros) {
         for node in self.claiming.iter() {
             let so_far = self.stale_claims.entry(node).or_default();
@@ -42,9 +48,9 @@ impl Churn {
     pub fn settle(&mut self, scene: Scene, judgement: &mut Judgement) {
         let Scene { cluster, election } = scene;
         if cluster.is_disturbed() {
-            self.undisturbed_term = None;
+            (self.undisturbed_term, self.mid_step) = (None, false);
         }
-        if let Some(term) = self.undisturbed_term {
+        if let Some(term) = self.undisturbed_term.filter(|_| !self.mid_step) {
             let newer = election
                 .news
                 .reigns

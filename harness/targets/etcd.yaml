@@ -40,7 +40,6 @@ observe:
   - poll: { http: "http://{{ node.listen.client }}/debug/vars" }
     every: 250ms
     json:
-      id: /raft.status/id
       role: /raft.status/raftState
       term: /raft.status/term
       leader: /raft.status/lead

@@ -79,6 +79,7 @@ impl Stage {
         loop {
             match self.next() {
                 Next::Wait(until) => self.now = until,
+                Next::Recovered => {}
                 other => return other,
             }
         }
@@ -152,7 +153,10 @@ fn endless_stalls_end_in_an_error_and_not_in_a_repair() {
 
 #[test]
 fn a_seed_gives_the_same_dice_in_every_release() {
-    assert_eq!([1, 2].map(|trial| trial_dice(7, trial).next_u64()), [0, 0]);
+    assert_eq!(
+        [1, 2].map(|trial| trial_dice(7, trial).next_u64()),
+        [18301176669829311175, 5536391431806027785]
+    );
 }
 
 #[test]

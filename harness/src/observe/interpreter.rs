@@ -7,6 +7,7 @@ use usurp_checker::event::{Status, Vote};
 use usurp_checker::{Cluster, EndPoint, Event, Micros, Name, Term, Terms};
 
 use super::acts::ActReigns;
+use super::ids::Ids;
 use super::reading::{Observation, observe};
 use super::reigns::Reigns;
 use super::tally::Tally;
@@ -28,7 +29,7 @@ pub struct Interpreter {
     pub readings: Vec<Reading>,
     roles: IndexMap<String, String>,
     terms: Terms,
-    ids: HashMap<String, EndPoint>,
+    ids: Ids,
     /// The latest term in each node's log, for the lines that have none.
     carried: HashMap<(EndPoint, Option<Name>), Term>,
     /// The latest status that was kept, from each node's log and from each of its polls.
@@ -40,12 +41,13 @@ pub struct Interpreter {
 
 impl Interpreter {
     pub fn new(plan: &Plan, cluster: &ClusterSpec) -> Self {
-        let nodes = || cluster[..plan.nodes].iter().zip((0..).map(EndPoint));
-        let names = nodes().map(|(spec, node)| (spec.name.to_string(), node));
+        let mut ids = Ids::default();
+        for (spec, node) in cluster[..plan.nodes].iter().zip((0..).map(EndPoint)) {
+            ids.give(spec.name.to_string(), node);
+            spec.id.iter().for_each(|id| ids.give(id.clone(), node));
+        }
         Self {
-            ids: names
-                .chain(nodes().filter_map(|(spec, node)| Some((spec.id.clone()?, node))))
-                .collect(),
+            ids,
             readings: plan.readings.clone(),
             roles: plan.file.roles.clone(),
             terms: plan.file.terms,
@@ -99,7 +101,9 @@ impl Interpreter {
         origin: Origin,
         cluster: &Cluster,
     ) -> Result<Vec<Event>, String> {
-        self.ids.extend(seen.id.map(|id| (id, node)));
+        if let Some(id) = seen.id {
+            self.ids.learn(id, node);
+        }
         let group = seen.group.map(Name::from);
         let own_term = seen.term.filter(|_| self.terms == Terms::Reported);
         let (since, term) = match origin {
@@ -155,7 +159,7 @@ impl Interpreter {
     }
 
     fn node_called(&mut self, id: &str) -> Option<EndPoint> {
-        let node = self.ids.get(id).copied();
+        let node = self.ids.find(id);
         if node.is_none() {
             self.tally.unknown_id(id);
         }

@@ -2,6 +2,7 @@
 
 // Logic.
 mod acts;
+mod ids;
 mod interpreter;
 mod reading;
 mod reigns;

@@ -131,6 +131,12 @@ impl Supervisor {
                 self.record(changed.into_iter().flatten().collect(), step);
             }
             Signal::Kill | Signal::Terminate => {
+                // What a node does on its way out belongs after the step that sent it there.
+                let alive = |at: &usize| self.slots[*at].life.borrow().is_some();
+                if signal == Signal::Terminate && chosen.clone().any(|at| alive(&at)) {
+                    self.recorder
+                        .record_together(step.take().into_iter().collect());
+                }
                 let mut ends = std::pin::pin!(join_all(
                     chosen
                         .clone()
@@ -140,7 +146,7 @@ impl Supervisor {
                     Ok(ended) => ended,
                     Err(_) => {
                         // A node that is slow to go must not be counted on to elect anyone meanwhile.
-                        let alive = chosen.filter(|at| self.slots[*at].life.borrow().is_some());
+                        let alive = chosen.filter(alive);
                         self.record(
                             alive.map(|at| (at, ProcessState::Stopping)).collect(),
                             step.take(),

@@ -57,7 +57,10 @@ fn a_cluster_that_never_elects_is_inconclusive_and_quoted() {
 
 #[test]
 fn an_exit_is_a_crash_unless_the_target_allows_it() {
-    let body = format!("[ -e again ] && {} && {FOREVER}\n{LEAD}; touch again; read -r _ < gate; exit 4", LEAD.replace('1', "2"));
+    let body = format!(
+        "[ -e again ] && {} && {FOREVER}\n{LEAD}; touch again; read -r _ < gate; exit 4",
+        LEAD.replace('1', "2")
+    );
     let keys = "nodes: 1\ninit: [mkfifo, gate]\n";
     // The poll lets the node go on only once it has been seen to lead.
     let observe = "observe:\n- json-lines\n- poll: { command: [sh, -c, 'grep -q fault ../../history.jsonl && echo 1<> gate'] }\n  pattern: never\n  role: none\n";
