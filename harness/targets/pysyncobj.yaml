@@ -6,7 +6,7 @@ params:
   python: { default: python3, description: An interpreter that can import pysyncobj. }
   election_timeout: { default: 200, description: In milliseconds; nodes wait between one and two of them. }
 
-recovery_bound: "{{ 6000 + params.election_timeout * 20 }}ms"
+recovery_bound: "{{ 4000 + params.election_timeout * 20 }}ms"
 heartbeat: "{{ params.election_timeout // 4 }}ms"
 jobs_per_cpu: 4
 

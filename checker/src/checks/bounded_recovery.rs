@@ -34,11 +34,12 @@ impl BoundedRecovery {
                 lines: vec![began.line, until.line],
                 message: format!(
                     "{} had no leader from {} to at least {}, longer than the bound of {bound}, \
-                     though nothing disturbed it and {} could have elected one",
+                     though nothing disturbed it and {} could have elected one{}",
                     scene.subject(),
                     began.t,
                     until.t,
                     names.join(", "),
+                    pretender(scene).unwrap_or_default(),
                 ),
             }
         });
@@ -49,4 +50,20 @@ impl BoundedRecovery {
         let violations = &mut findings.judgement.violations;
         violations.retain(|violation| violation.check != CHECK || violation.t < stalled_since);
     }
+}
+
+/// Someone who sees a leader in the logs needs to know why it does not count.
+fn pretender(scene: Scene) -> Option<String> {
+    let claimants = scene.election.claimants & scene.cluster.electorate();
+    let (node, newest) = (claimants.iter().next()?, scene.election.newest?);
+    let term = scene
+        .election
+        .belief(node)
+        .term
+        .filter(|term| *term < newest.term)?;
+    let name = scene.name(node);
+    Some(format!(
+        "; {name} claims term {term}, but term {} has had a leader",
+        newest.term
+    ))
 }

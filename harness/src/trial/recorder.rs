@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use tokio::sync::Notify;
 use usurp_checker::event::Start;
-use usurp_checker::{Checker, Cluster, Event, Judgement, Micros, Record};
+use usurp_checker::{Check, Checker, Cluster, Event, Judgement, Micros, Record};
 
 use crate::results::HISTORY;
 
@@ -177,8 +177,20 @@ impl Recorder {
         Ref::map(self.history.borrow(), |history| history.checker.cluster())
     }
 
+    /// A broken bound counts at once, though the checker will see it only with the next event.
     pub fn has_violation(&self) -> bool {
-        !self.history.borrow().checker.violations().is_empty()
+        let History { checker, start, .. } = &*self.history.borrow();
+        let overdue = checker
+            .cluster()
+            .overdue_at()
+            .is_some_and(|at| at < self.awake.get());
+        let bounded = || {
+            start
+                .checks
+                .iter()
+                .any(|it| it == Check::BoundedRecovery.name())
+        };
+        !checker.violations().is_empty() || (overdue && bounded())
     }
 
     pub fn take_inbox(&self) -> Vec<Event> {

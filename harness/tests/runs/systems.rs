@@ -118,3 +118,23 @@ fn a_fenced_lock_holder_survives_the_loss_of_its_store() {
         .exits(0);
     assert!(ran.summary()["recovery"]["count"].as_u64() > Some(0));
 }
+
+#[test]
+#[ignore = "needs etcd"]
+fn the_walk_through_works_as_typed() {
+    let page = std::fs::read_to_string(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../docs/your-system.md"
+    ))
+    .unwrap();
+    let blocks = |language| {
+        page.split("```")
+            .filter_map(move |block| block.strip_prefix(language))
+    };
+    let sandbox = Sandbox::new().with("usurp.yaml", blocks("yaml\n").next().unwrap());
+    let commands: Vec<&str> = blocks("sh\nusurp ").collect();
+    assert_eq!(commands.len(), 2);
+    for command in commands {
+        sandbox.run(command).exits(0);
+    }
+}
