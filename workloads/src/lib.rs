@@ -3,6 +3,7 @@
 //! Nothing here touches a clock, a socket or a process. A [`Player`] reads the checker's view of
 //! the cluster and says what should happen next.
 
+mod hunt;
 mod links;
 mod player;
 mod rounds;
@@ -15,12 +16,13 @@ pub mod text;
 mod wait;
 mod workload;
 
+pub use hunt::{Coverage, Tactic};
 pub use links::{CutMode, Direction, Impairment, Link, LinkTable};
 pub use player::{Action, Change, Next, Player, Signal};
 pub use rounds::{Dice, Rounds, trial_dice};
 pub use select::{Count, Selector, Subset};
 pub use shape::Shape;
-pub use span::{Bandwidth, Chance, DurationRange, Span, parse_duration};
+pub use span::{Bandwidth, Chance, DurationRange, Length, Span, parse_duration};
 pub use step::{Awaited, KillSignal, Options, Step, Verb};
 pub use workload::{Feature, Order, Scenario, Stage, Workload};
 

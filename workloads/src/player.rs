@@ -8,7 +8,7 @@ use usurp_checker::{Cluster, EndPoint, EndPoints, Event, Micros};
 
 use crate::select::Scope;
 use crate::sighting::{Sightings, VOTED_FOR};
-use crate::wait::{PATIENCE, Pace, Progress, Wait};
+use crate::wait::{CALM_PATIENCE, PATIENCE, Pace, Progress, Wait};
 use crate::{Awaited, Dice, KillSignal, Link, LinkTable, Scenario, Selector, Span, Step, Verb};
 
 /// What the trial should do now.
@@ -80,6 +80,9 @@ pub struct Player {
     heartbeat: Option<Micros>,
     links: LinkTable,
     pace: Pace,
+    /// Whether the last wait ended with a leader. If not, the nodes' timers are already running,
+    /// and the next recovery says nothing about how long an election takes.
+    was_led: bool,
     sightings: Sightings,
     dice: Dice,
     tasks: VecDeque<Task>,
@@ -102,6 +105,7 @@ impl Player {
             heartbeat,
             links: LinkTable::healthy(end_points),
             pace: Pace::default(),
+            was_led: false,
             sightings: Sightings::default(),
             dice: crate::trial_dice(0, 0),
             tasks: VecDeque::new(),
@@ -171,7 +175,7 @@ impl Player {
                 }
                 Some(Task::Phase) => {
                     let length = self.heartbeat.unwrap_or(election).times(self.dice.random());
-                    self.hold(now + length);
+                    self.hold(now, length);
                     None
                 }
             };
@@ -184,11 +188,14 @@ impl Player {
 
     fn keep_waiting(&mut self, cluster: &Cluster, now: Micros) -> Option<Next> {
         let mut waiting = self.waiting.take()?;
+        let election = self.pace.election(cluster.bound());
         if self.impatient {
-            let soon = now + self.pace.election(cluster.bound()).times(3.0);
-            waiting.wait.give_up_by(soon);
+            waiting.wait.give_up_by(now + election.times(3.0));
         }
-        match waiting.wait.progress(cluster, &mut self.sightings, now) {
+        match waiting
+            .wait
+            .progress(cluster, &mut self.sightings, election, now)
+        {
             Progress::Until(time) => {
                 self.waiting = Some(waiting);
                 Some(Next::Wait(time))
@@ -203,6 +210,7 @@ impl Player {
                 if let Some(since) = waiting.unled_since.filter(|_| cluster.is_led()) {
                     self.pace.record(now - since);
                 }
+                self.was_led = cluster.is_led();
                 self.bindings
                     .extend(waiting.bind.map(|name| (name, node.into_iter().collect())));
                 match waiting.wait.what {
@@ -219,12 +227,13 @@ impl Player {
         }
     }
 
-    fn hold(&mut self, deadline: Micros) {
+    fn hold(&mut self, now: Micros, length: Micros) {
         let wait = Wait {
             what: None,
             of: EndPoints::NONE,
             group: None,
-            deadline,
+            began: now,
+            deadline: now + length,
         };
         self.waiting = Some(Waiting {
             wait,
@@ -247,7 +256,7 @@ impl Player {
             Verb::Pick(_) => None,
             Verb::Hold(span) => {
                 let length = span.draw(self.pace.election(cluster.bound()), &mut self.dice);
-                self.hold(now + length);
+                self.hold(now, length);
                 None
             }
             Verb::Await(what) => {
@@ -291,6 +300,7 @@ impl Player {
         let patience = match (what, step.options.within) {
             (Awaited::Recovery, _) => cluster.bound().times(PATIENCE),
             (_, Some(span)) => span.draw(self.pace.election(cluster.bound()), &mut self.dice),
+            (Awaited::Calm, None) => self.pace.election(cluster.bound()).times(CALM_PATIENCE),
             (_, None) => cluster.bound(),
         };
         let of = self
@@ -301,12 +311,13 @@ impl Player {
                 what: Some(what),
                 of,
                 group: step.options.group.clone(),
+                began: now,
                 deadline: now + patience,
             },
             bind: step.options.bind.clone(),
             unled_since: cluster
                 .overdue_at()
-                .filter(|_| what == Awaited::Recovery)
+                .filter(|_| what == Awaited::Recovery && self.was_led)
                 .map(|at| at - cluster.bound()),
         });
     }
@@ -326,7 +337,9 @@ impl Player {
             let link = &mut self.links[pair];
             match step.verb {
                 Verb::Heal(_) => *link = Link::default(),
-                Verb::Slow(_) => link.impairment = step.impairment(),
+                Verb::Slow(_) => {
+                    link.impairment = step.impairment(self.pace.election(cluster.bound()))
+                }
                 _ => link.cut = Some(step.options.mode.unwrap_or_default()),
             }
         }

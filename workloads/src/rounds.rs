@@ -3,7 +3,7 @@
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 
-use crate::{Order, Scenario, Workload};
+use crate::{Order, Scenario, Stage, Tactic, Workload};
 
 /// A generator whose stream no release of its crate may change.
 pub type Dice = rand_chacha::ChaCha8Rng;
@@ -17,14 +17,16 @@ pub fn trial_dice(seed: u64, trial: u64) -> Dice {
 /// Endless. Each round gets dice of its own, so what one happens to draw cannot shift the next.
 pub struct Rounds<'a> {
     workload: &'a Workload,
+    stage: Stage,
     dice: Dice,
     played: usize,
 }
 
 impl<'a> Rounds<'a> {
-    pub fn new(workload: &'a Workload, dice: Dice) -> Self {
+    pub fn new(workload: &'a Workload, stage: Stage, dice: Dice) -> Self {
         Self {
             workload,
+            stage,
             dice,
             played: 0,
         }
@@ -36,16 +38,24 @@ impl Iterator for Rounds<'_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let scenarios = &self.workload.scenarios;
+        // A plain failover comes first, to measure the election that later waits count in.
+        let mut all = scenarios.iter();
+        let opening = all.find(|it| self.played == 0 && it.tactic == Some(Tactic::Failover));
         let scenario = match self.workload.order {
-            Order::Random => scenarios
-                .choose_weighted(&mut self.dice, Scenario::weight)
-                .ok()?,
+            Order::Random => opening.or_else(|| {
+                scenarios
+                    .choose_weighted(&mut self.dice, Scenario::weight)
+                    .ok()
+            })?,
             Order::Listed => &scenarios[self.played.checked_rem(scenarios.len())?],
         };
         self.played += 1;
         let round = Scenario {
             name: scenario.name.clone(),
-            steps: scenario.steps.clone(),
+            steps: match scenario.tactic {
+                Some(tactic) => tactic.improvise(&self.stage, &mut self.dice),
+                None => scenario.steps.clone(),
+            },
             ..Scenario::default()
         };
         Some((round, Dice::from_rng(&mut self.dice)))

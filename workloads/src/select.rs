@@ -13,11 +13,12 @@ use usurp_checker::{Cluster, EndPoints};
 use crate::{Dice, text, written_as_text};
 
 /// The words that every workload knows.
-pub(crate) const ROLES: [&str; 9] = [
+pub(crate) const ROLES: [&str; 10] = [
     "leader",
     "follower",
     "followers",
     "random",
+    "oldest",
     "minority",
     "half",
     "majority",
@@ -151,6 +152,10 @@ impl Scope<'_> {
             "followers" => followers,
             "follower" => self.draw(followers & cluster.running(), 1),
             "random" => self.draw(cluster.nodes(), 1),
+            "oldest" => {
+                let nodes = cluster.nodes().iter();
+                EndPoints::from_iter(nodes.min_by_key(|node| cluster.went_down(*node)))
+            }
             "all" => cluster.nodes(),
             "services" => cluster.services(),
             _ => match (word.parse::<Count>(), cluster.find(word)) {

@@ -52,6 +52,26 @@ fn write_range<T: PartialEq + fmt::Display>(
     }
 }
 
+/// One length of time, such as `90s`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Length(pub Duration);
+
+impl FromStr for Length {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        parse_duration(text).map(Self)
+    }
+}
+
+impl fmt::Display for Length {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        humantime::format_duration(self.0).fmt(f)
+    }
+}
+
+written_as_text!(Length);
+
 /// `5ms`, or `5ms-10ms` for a uniform draw.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DurationRange {
@@ -91,9 +111,16 @@ pub enum Span {
 
 impl Span {
     pub fn draw(self, election: Micros, dice: &mut impl Rng) -> Micros {
+        self.by_the_clock(election).draw(dice).into()
+    }
+
+    pub fn by_the_clock(self, election: Micros) -> DurationRange {
         match self {
-            Self::Clock(range) => range.draw(dice).into(),
-            Self::Elections(least, most) => election.times(dice.random_range(least..=most)),
+            Self::Clock(range) => range,
+            Self::Elections(least, most) => DurationRange {
+                least: election.times(least).into(),
+                most: election.times(most).into(),
+            },
         }
     }
 }

@@ -5,8 +5,9 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
+use usurp_checker::Micros;
 
-use crate::{Bandwidth, Chance, CutMode, Direction, DurationRange, Selector, Shape, Span, text};
+use crate::{Bandwidth, Chance, CutMode, Direction, Selector, Shape, Span, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
@@ -57,6 +58,8 @@ pub enum Awaited {
     Leader,
     /// Every running node has caught up with the leader's term.
     Agreement,
+    /// Like `recovery`, and no new leader has been seen for three elections.
+    Calm,
     Candidate,
     /// A vote for another node, which later steps can name as `voted-for`.
     Vote,
@@ -108,8 +111,8 @@ options! {
     "mode" => mode: CutMode,
     /// The nodes that take the first places of a shape, in this order.
     "around" => around: Selector,
-    /// One-way delay, such as `20ms` or `10ms-50ms`.
-    "delay" => delay: DurationRange,
+    /// One-way delay, such as `20ms`, `10ms-50ms` or `0.1 elections`.
+    "delay" => delay: Span,
     "bandwidth" => bandwidth: Bandwidth,
     /// The share of packets that are dropped, such as `10%`.
     "loss" => loss: Chance,
@@ -180,7 +183,7 @@ impl Verb {
             Self::Pause(_) | Self::Resume(_) | Self::Restart(_) => &["as", "part"],
             Self::Kill(_) => &["as", "part", "signal"],
             Self::Await(Awaited::Recovery) => &["as"],
-            Self::Await(Awaited::Leader | Awaited::Agreement) => &["as", "within"],
+            Self::Await(Awaited::Leader | Awaited::Agreement | Awaited::Calm) => &["as", "within"],
             Self::Await(_) => &["as", "of", "group", "within"],
             Self::Hold(_) => &[],
         }
@@ -222,9 +225,9 @@ impl Step {
             .chain([peers, around, of].into_iter().flatten())
     }
 
-    pub fn impairment(&self) -> crate::Impairment {
+    pub fn impairment(&self, election: Micros) -> crate::Impairment {
         crate::Impairment {
-            delay: self.options.delay,
+            delay: self.options.delay.map(|span| span.by_the_clock(election)),
             bandwidth: self.options.bandwidth,
             loss: self.options.loss,
             duplicate: self.options.duplicate,
@@ -302,7 +305,7 @@ impl<'de> Visitor<'de> for StepReader {
             )));
         }
         let step = Step { verb, options };
-        if matches!(step.verb, Verb::Slow(_)) && step.impairment() == Default::default() {
+        if matches!(step.verb, Verb::Slow(_)) && step.impairment(Micros(0)) == Default::default() {
             return Err(Error::custom(
                 "`slow` needs to say how, such as `delay: 20ms`",
             ));

@@ -8,11 +8,17 @@ use crate::sighting::Sightings;
 /// How many bounds `await: recovery` lets stalls and restarts put off the decision.
 pub(crate) const PATIENCE: f64 = 5.0;
 
+/// How many elections without a new leader are a calm.
+pub(crate) const CALM: f64 = 3.0;
+/// How many elections to wait for one: enough for `stable-leadership` to see a cluster flap.
+pub(crate) const CALM_PATIENCE: f64 = 30.0;
+
 pub(crate) struct Wait {
     /// `None` waits for the deadline alone.
     pub what: Option<Awaited>,
     pub of: EndPoints,
     pub group: Option<String>,
+    pub began: Micros,
     pub deadline: Micros,
 }
 
@@ -30,12 +36,18 @@ impl Wait {
     /// Makes it end by `time`, decided or not.
     pub fn give_up_by(&mut self, time: Micros) {
         self.deadline = self.deadline.min(time);
-        if self.what == Some(Awaited::Recovery) {
+        if matches!(self.what, Some(Awaited::Recovery | Awaited::Calm)) {
             self.what = Some(Awaited::Leader);
         }
     }
 
-    pub fn progress(&self, cluster: &Cluster, sightings: &mut Sightings, now: Micros) -> Progress {
+    pub fn progress(
+        &self,
+        cluster: &Cluster,
+        sightings: &mut Sightings,
+        election: Micros,
+        now: Micros,
+    ) -> Progress {
         let over = Progress::Over {
             node: cluster.leader(None),
             voted_for: None,
@@ -47,6 +59,20 @@ impl Wait {
                     Some(_) if now >= self.deadline => Progress::Undecided,
                     Some(overdue) => Progress::Until(self.deadline.min(overdue + Micros(1))),
                     None => over,
+                };
+            }
+            Some(Awaited::Calm) => {
+                let crowned = cluster.newest_leader(None).map(|reign| reign.seen);
+                let calm = self.began.max(crowned.unwrap_or_default()) + election.times(CALM);
+                let end = match cluster.overdue_at() {
+                    // Only the bound may end a wait on a cluster that owes a leader.
+                    Some(overdue) => (overdue + Micros(1)).min(self.deadline + cluster.bound()),
+                    None => calm.min(self.deadline),
+                };
+                return if now < end {
+                    Progress::Until(end)
+                } else {
+                    over
                 };
             }
             Some(Awaited::Leader) if cluster.is_led() => return over,

@@ -1,12 +1,14 @@
 //! The workload file, and whether it fits a given cluster.
 
+use std::num::NonZeroU64;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::select::ROLES;
 use crate::sighting::VOTED_FOR;
 use crate::text::{Mistake, unknown};
-use crate::{Awaited, Step, Verb};
+use crate::{Awaited, Length, Step, Tactic, Verb};
 
 /// What usurp does to a cluster: a choice of fault scenarios.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -20,6 +22,15 @@ pub struct Workload {
     /// The size of the cluster, in place of the target's. `--nodes` overrides it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nodes: Option<usize>,
+    /// Without `nodes` or `--nodes`, each trial draws its size from these and the target's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sizes: Vec<usize>,
+    /// The default of `--rounds`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rounds: Option<NonZeroU64>,
+    /// The default of `--duration`, unless `--trials` is given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration: Option<Length>,
     #[serde(default)]
     pub order: Order,
     /// Built-in workloads whose scenarios are added to these.
@@ -53,7 +64,11 @@ pub struct Scenario {
     /// Leave it out for targets that lack one of these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<Feature>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,
+    /// In place of `steps`: make them up afresh for each round.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tactic: Option<Tactic>,
 }
 
 /// Something that only some targets have.
@@ -82,6 +97,11 @@ pub struct Stage {
 }
 
 impl Workload {
+    /// Whether some of its rounds are made up as it goes.
+    pub fn hunts(&self) -> bool {
+        self.scenarios.iter().any(|it| it.tactic.is_some())
+    }
+
     /// Drops the scenarios that are not for this cluster, and checks the names in the rest.
     pub fn fit(&mut self, stage: &Stage) -> Result<(), Mistake> {
         for (at, scenario) in self
@@ -114,8 +134,9 @@ impl Scenario {
     }
 
     fn check(&self, stage: &Stage) -> Result<(), Mistake> {
-        if self.steps.is_empty() {
-            return Err(Mistake::new("steps", "a scenario needs at least one step"));
+        if self.steps.is_empty() == self.tactic.is_none() {
+            let rule = "a scenario needs at least one step, or else a `tactic`";
+            return Err(Mistake::new("steps", rule));
         }
         let mut words: Vec<String> = ROLES.map(String::from).into();
         words.extend(stage.nodes.iter().chain(&stage.services).cloned());
@@ -165,7 +186,9 @@ fn check_step(step: &Step, stage: &Stage, words: &[String], reserved: usize) -> 
                 .to_owned(),
         );
     }
-    if step.impairment().needs_packets() && !stage.features.contains(&Feature::Packets) {
+    if step.impairment(Default::default()).needs_packets()
+        && !stage.features.contains(&Feature::Packets)
+    {
         return Err("`loss`, `duplicate` and `reorder` need `--network packet`, since proxies see no packets; \
                     `needs: [packets]` leaves a scenario out on the proxy network"
             .to_owned());

@@ -62,6 +62,11 @@ impl Cluster {
         self.topology.processes.running
     }
 
+    /// When an end point last went down; zero if it never has.
+    pub fn went_down(&self, end_point: EndPoint) -> Micros {
+        self.went_down[end_point.0]
+    }
+
     /// False if the nodes have no terms, so that only reigns have numbers.
     pub fn has_terms(&self) -> bool {
         self.terms == Terms::Reported

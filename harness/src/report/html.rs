@@ -51,6 +51,7 @@ pub fn render(
         phases => tables::phases(summary),
         first_write => tables::first_write(summary),
         op_latency => tables::op_latency(summary),
+        coverage => tables::coverage(summary),
         started => one_line(run.started()),
         settings => Vec::from_iter(facts.iter().map(|(name, value)| [name, value].map(|t| one_line(t)))),
     };

@@ -42,6 +42,7 @@ pub fn render(summary: &Summary, run: &RunFolder) -> String {
         tables::op_latency,
     ];
     parts.extend(tables.iter().filter_map(|make| table(&make(summary))));
+    parts.extend(tables::coverage(summary).iter().filter_map(table));
     parts.extend(tables::stability(summary).map(|line| line + ".\n"));
     parts.join("\n")
 }

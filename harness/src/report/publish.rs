@@ -2,9 +2,10 @@
 
 use anyhow::{Result, bail};
 use usurp_checker::Verdict;
+use usurp_workloads::Coverage;
 
 use super::gallery::Shortlist;
-use super::judge::{in_parallel, judge_trial};
+use super::judge::{in_parallel, judge_trial, records};
 use super::{MARKDOWN, REPORT, failure, hdr, html, junit, markdown};
 use crate::results::{Baseline, RunFolder, SUMMARY, Summary, Tally, files};
 
@@ -39,9 +40,17 @@ fn conclude(run: &RunFolder) -> Result<(Summary, Shortlist)> {
         if trial.judgement.verdict() != Verdict::Valid && run.trial_path(number).is_dir() {
             failure::write(run, &trial)?;
         }
-        Ok(trial)
+        let events = || records(&run.trial_path(number)).map(|(_, record)| record.event);
+        Ok((
+            trial,
+            run.settings().hunting.then(|| Coverage::of(events())),
+        ))
     };
-    in_parallel(&closing.trials, judge, |trial| {
+    let mut coverage: Option<Coverage> = None;
+    in_parallel(&closing.trials, judge, |(trial, covered)| {
+        if let Some(covered) = covered {
+            coverage.get_or_insert_default().add(covered);
+        }
         tally.add(&trial);
         shortlist.consider(&trial);
     })?;
@@ -50,6 +59,7 @@ fn conclude(run: &RunFolder) -> Result<(Summary, Shortlist)> {
     let mut summary = tally.finish(Some(run.settings().seed), reasons);
     summary.elapsed_s = closing.elapsed_s;
     summary.detail.notices.splice(..0, closing.notices);
+    summary.detail.coverage = coverage;
     summary.detail.settings = Some(run.settings().clone());
     if let Some(baseline) = Baseline::kept_in(run)? {
         baseline.apply(&mut summary);

@@ -170,6 +170,24 @@ pub fn op_latency(summary: &Summary) -> Table {
     durations("Operation latency (ms)", rows.into_iter())
 }
 
+/// What a hunt met, most often first. Other runs have no such tables.
+pub fn coverage(summary: &Summary) -> Vec<Table> {
+    let table = |(header, counts): ([&str; 2], &BTreeMap<String, u64>)| {
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        let row = |(name, count): (&String, &u64)| vec![name.clone(), count.to_string()];
+        Table::new(&header, 1, counts.into_iter().map(row))
+    };
+    let parts = summary.detail.coverage.iter().flat_map(|coverage| {
+        [
+            (["Faults covered", "steps"], &coverage.faults),
+            (["Election patterns covered", "terms"], &coverage.patterns),
+            (["Cluster sizes covered", "trials"], &coverage.sizes),
+        ]
+    });
+    parts.map(table).collect()
+}
+
 /// None if there never was a leader.
 pub fn stability(summary: &Summary) -> Option<String> {
     summary.detail.startup.quantile(0.0)?;

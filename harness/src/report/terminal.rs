@@ -40,6 +40,7 @@ pub fn history(summary: &Summary) -> String {
         table(&tables::first_write(summary)),
         histogram("Operation latency", &detail.op_latency),
         table(&tables::op_latency(summary)),
+        paragraphs(tables::coverage(summary).iter().map(table).collect()),
         table(&tables::checks(summary)),
     ];
     parts.extend(tables::stability(summary).map(|line| line + "\n"));

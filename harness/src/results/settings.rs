@@ -13,7 +13,12 @@ pub struct Settings {
     pub target: String,
     pub workload: String,
     pub seed: u64,
+    /// The most, where trials differ.
     pub nodes: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fewest_nodes: Option<usize>,
+    /// Whether the workload makes up its rounds, so that a report should say what they covered.
+    pub hunting: bool,
     pub params: BTreeMap<String, String>,
     #[serde(rename = "recovery_bound_us")]
     pub recovery_bound: Micros,
@@ -38,12 +43,20 @@ impl Settings {
         (index..=self.trials.unwrap_or(u64::MAX)).step_by(count as usize)
     }
 
+    /// "5", or "3-5".
+    pub fn sizes(&self) -> String {
+        match self.fewest_nodes {
+            Some(fewest) => format!("{fewest}-{}", self.nodes),
+            None => self.nodes.to_string(),
+        }
+    }
+
     /// What was tested, as names and values. Runs that differ here cannot be merged.
     pub fn cluster(&self) -> Facts {
         let skipped: BTreeSet<_> = self.skipped_checks.iter().map(|c| c.name()).collect();
         let mut facts = vec![
             ("target".into(), self.target.clone()),
-            ("nodes".into(), self.nodes.to_string()),
+            ("nodes".into(), self.sizes()),
             ("recovery bound".into(), self.recovery_bound.to_string()),
             ("network".into(), self.network.clone()),
             ("latency".into(), self.latency.clone().unwrap_or_default()),

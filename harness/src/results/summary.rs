@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use usurp_checker::{Check, Name, Verdict, Violation};
+use usurp_workloads::Coverage;
 
 use super::{Comparison, Durations, Settings, files};
 
@@ -53,6 +54,8 @@ pub struct Detail {
     pub cluster_time_s: f64,
     pub invalid_trials: u64,
     pub inconclusive_trials: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
     pub notices: Vec<String>,
     pub settings: Option<Settings>,
     #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]

@@ -119,7 +119,7 @@ impl Crew<'_> {
     fn play(&self, number: u64, stop: &mut watch::Receiver<bool>) -> Result<()> {
         let path = self.folder.trial_path(number);
         let outcome = trial::run(
-            &self.run.setup,
+            self.run.setup_of(number),
             number,
             &path,
             stop.wait_for(|stop| *stop),
@@ -139,7 +139,7 @@ impl Crew<'_> {
             let notice = self.logs.charge(&path)?;
             self.ledger().notices.extend(notice);
         }
-        if verdict == Verdict::Invalid && self.run.fail_fast {
+        if verdict == Verdict::Invalid && self.run.setup_of(number).fail_fast {
             self.ledger().close("--fail-fast stopped the other trials");
             self.stop.send_replace(true);
         }

@@ -5,6 +5,7 @@ mod jobs;
 mod ledger;
 mod progress;
 mod request;
+mod sizes;
 mod sweep;
 
 use std::time::Instant;
@@ -20,14 +21,16 @@ use crate::results::{Ending, RunFolder};
 impl Prepared {
     /// Plays the trials and closes the run's folder, which is then ready to be published.
     pub fn execute(mut self) -> Result<RunFolder> {
-        let workload = serde_yaml::to_string(&self.setup.workload)?;
+        let workload = serde_yaml::to_string(&self.largest().workload)?;
         let folder = RunFolder::create(
             &self.results,
             &self.settings,
-            &self.setup.plan.source.text,
+            &self.largest().plan.source.text,
             &workload,
         )?;
-        self.setup.plan.unpack_into(folder.path())?;
+        for setup in &mut self.setups {
+            setup.plan.unpack_into(folder.path())?;
+        }
         let began = Instant::now();
         let ledger = jobs::run_trials(&self, &folder)?;
         folder.close(&Ending {

@@ -50,7 +50,9 @@ impl Progress {
         let (workload, target) = (&settings.workload, &settings.target);
         say(&format!(
             "{workload} on {target}: {} nodes, {amount}, {} at once, seed {}",
-            settings.nodes, settings.jobs, settings.seed
+            settings.sizes(),
+            settings.jobs,
+            settings.seed
         ));
         let style = ProgressStyle::with_template("{bar:30} {elapsed} {msg}")
             .expect("the template is valid");

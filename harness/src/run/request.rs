@@ -65,10 +65,10 @@ pub struct Request {
     #[arg(long, value_name = "DIR", default_value = "results")]
     pub results: PathBuf,
 
-    /// How many fresh clusters [default: 8]
+    /// How many fresh clusters [default: 8, or by the workload]
     #[arg(long, value_name = "N", help_heading = "How much")]
     pub trials: Option<NonZeroU64>,
-    /// How many faults for each cluster [default: 20]
+    /// How many faults for each cluster [default: 20, or by the workload]
     #[arg(long, value_name = "N", help_heading = "How much")]
     pub rounds: Option<NonZeroU64>,
     /// Keep starting trials for this long, then finish those under way
@@ -87,11 +87,11 @@ pub struct Request {
 
 /// A run in which no mistake is left to find before it starts.
 pub struct Prepared {
-    pub setup: Setup,
+    /// Each trial draws one. They differ in the size of the cluster, and the largest comes last.
+    pub setups: Vec<Setup>,
     pub settings: Settings,
     pub results: PathBuf,
     pub duration: Option<Duration>,
-    pub fail_fast: bool,
     /// Where the run is not quite what was asked for.
     pub notices: Vec<String>,
 }
@@ -110,14 +110,11 @@ impl ClusterOptions {
     /// `rounds` defaults by the workload.
     pub fn setup(&self, workload: &Source, seed: u64, rounds: Option<u64>) -> Result<Setup> {
         let parsed: Workload = workload.parse()?;
-        if parsed
-            .nodes
-            .is_some_and(|nodes| !(1..=MAX_NODES).contains(&nodes))
-        {
-            return Err(workload.blame(Mistake::new(
-                "nodes",
-                format!("a cluster has from 1 to {MAX_NODES} nodes"),
-            )));
+        for (key, sizes) in [("nodes", parsed.nodes.as_slice()), ("sizes", &parsed.sizes)] {
+            if sizes.iter().any(|nodes| !(1..=MAX_NODES).contains(nodes)) {
+                let rule = format!("a cluster has from 1 to {MAX_NODES} nodes");
+                return Err(workload.blame(Mistake::new(key, rule)));
+            }
         }
         let overrides = Overrides {
             nodes: self.nodes.or(parsed.nodes),
@@ -150,24 +147,26 @@ impl ClusterOptions {
             crate::network::packet::check_allowed(plan.changes_user())
                 .context("the packet network is not available here")?;
         }
-        let rounds = rounds.unwrap_or(match fitted.order {
-            Order::Random => DEFAULT_ROUNDS,
-            Order::Listed => fitted.scenarios.len() as u64,
-        });
+        let rounds = rounds
+            .or(fitted.rounds.map(u64::from))
+            .unwrap_or(match fitted.order {
+                Order::Random => DEFAULT_ROUNDS,
+                Order::Listed => fitted.scenarios.len() as u64,
+            });
         Ok(Setup {
             plan,
             workload: fitted,
             seed,
             rounds,
             latency: self.latency,
+            fail_fast: false,
         })
     }
 
-    fn arguments(&self, plan: &Plan) -> Vec<String> {
-        let mut options = vec![
-            ("--target", self.target().to_owned()),
-            ("--nodes", plan.nodes.to_string()),
-        ];
+    /// `nodes` is left to each trial's schedule if it varies.
+    fn arguments(&self, nodes: Option<usize>) -> Vec<String> {
+        let mut options = vec![("--target", self.target().to_owned())];
+        options.extend(nodes.map(|nodes| ("--nodes", nodes.to_string())));
         options.extend(
             self.set
                 .iter()
@@ -205,15 +204,23 @@ impl Request {
         let workload = WORKLOADS.open(self.workload.as_deref().unwrap_or_default())?;
         // Short enough to type, and exact in every JSON reader.
         let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
-        let setup = self
-            .cluster
-            .setup(&workload, seed, self.rounds.map(u64::from))?;
+        let mut notices = Vec::new();
+        let mut setups = self.setups(&workload, seed, &mut notices)?;
+        setups
+            .iter_mut()
+            .for_each(|it| it.fail_fast = self.fail_fast);
+        let setup = &setups[setups.len() - 1];
         let plan = &setup.plan;
+        let fewest_nodes = Some(setups[0].plan.nodes).filter(|fewest| *fewest < plan.nodes);
+        let own_duration = setup.workload.duration.filter(|_| self.trials.is_none());
+        let duration = self.duration.or(own_duration.map(|length| length.0));
         let mut settings = Settings {
             target: plan.name().to_owned(),
             workload: workload.name,
             seed,
             nodes: plan.nodes,
+            fewest_nodes,
+            hunting: setup.workload.hunts(),
             params: plan
                 .params
                 .iter()
@@ -231,23 +238,22 @@ impl Request {
             latency: setup.latency.map(|latency| latency.to_string()),
             clients: plan.clients,
             rounds: setup.rounds,
-            trials: self.trials.map(u64::from).or(self
-                .duration
+            trials: self.trials.map(u64::from).or(duration
                 .is_none()
                 .then(|| DEFAULT_TRIALS * self.shard.map_or(1, |shard| shard.count))),
             jobs: 0,
             cpus: std::thread::available_parallelism().map_or(1, usize::from),
             shard: self.shard,
-            arguments: self.cluster.arguments(plan),
+            arguments: self
+                .cluster
+                .arguments(fewest_nodes.is_none().then_some(plan.nodes)),
         };
-        let mut notices = Vec::new();
         settings.jobs = self.jobs(plan, &settings, &mut notices)?;
         Ok(Prepared {
-            setup,
+            setups,
             settings,
             results: self.results.clone(),
-            duration: self.duration,
-            fail_fast: self.fail_fast,
+            duration,
             notices,
         })
     }

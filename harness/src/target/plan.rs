@@ -124,7 +124,7 @@ impl Plan {
             return Ok(());
         };
         self.target_dir = std::path::absolute(folder.join(files.path()))?;
-        std::fs::create_dir(&self.target_dir)
+        std::fs::create_dir_all(&self.target_dir)
             .and_then(|()| files.extract(folder))
             .with_context(|| format!("cannot write {}", self.target_dir.display()))
     }

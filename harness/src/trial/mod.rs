@@ -37,6 +37,8 @@ pub struct Setup {
     pub seed: u64,
     pub rounds: u64,
     pub latency: Option<DurationRange>,
+    /// Whether a violation ends the trial in the middle of a round.
+    pub fail_fast: bool,
 }
 
 /// What the run needs to know at once. Reports go by the history on disk.

@@ -16,7 +16,11 @@ impl Trial<'_> {
         let mut player = self.player();
         let mut schedule =
             Schedule::create(self.folder, plan.nodes).context("cannot write the schedule")?;
-        let rounds = Rounds::new(&setup.workload, trial_dice(setup.seed, self.number));
+        let rounds = Rounds::new(
+            &setup.workload,
+            plan.stage(),
+            trial_dice(setup.seed, self.number),
+        );
         for (round, dice) in rounds.take(setup.rounds as usize) {
             schedule.add(&round).context("cannot write the schedule")?;
             player.begin(round, dice);
@@ -53,6 +57,9 @@ impl Trial<'_> {
         let mut audited = None;
         let mut acted = None;
         loop {
+            if self.setup.fail_fast && self.recorder.has_violation() {
+                return Ok(());
+            }
             let now = self.recorder.now();
             let next = {
                 let cluster = self.recorder.cluster();
