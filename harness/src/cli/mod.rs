@@ -5,8 +5,10 @@ pub mod compare;
 mod init;
 mod list;
 mod output;
+mod replay;
 pub mod report;
 mod run;
+mod shrink;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -51,6 +53,10 @@ enum Command {
     Report(report::Args),
     /// Say whether recovery got slower between two runs
     Compare(compare::Args),
+    /// Play a trial's schedule again, and say how often it fails
+    Replay(replay::Args),
+    /// Cut a failing trial's schedule down to the steps that matter, and write shrunk.yaml in its folder
+    Shrink(shrink::Args),
     /// Start one cluster and show what was seen, with advice where it falls short
     Doctor(ClusterOptions),
     /// Show the built-in targets and workloads
@@ -109,6 +115,8 @@ fn dispatch(cli: Cli) -> Result<Verdict> {
         Command::Check(args) => return check::run(args),
         Command::Report(args) => return report::run(args),
         Command::Compare(args) => return compare::run(args),
+        Command::Replay(args) => return replay::run(args),
+        Command::Shrink(args) => return shrink::run(args),
         Command::Doctor(options) => {
             let (text, verdict) = crate::report::diagnose(&crate::run::doctor::examine(&options)?);
             print(&text);

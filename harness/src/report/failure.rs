@@ -1,6 +1,6 @@
 //! `failure.txt`: why a trial is not valid, and how to see it again.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -19,7 +19,8 @@ pub fn write(run: &RunFolder, trial: &Trial) -> Result<()> {
     let (folder, judgement) = (run.trial_path(trial.number), &trial.judgement);
     let mut text = format!(
         "Trial {} is {}.\n\n\
-         To play the same faults again (the processes' timing will differ):\n    {}\n",
+         To play the same faults again (the processes' timing will differ):\n    {}\n\
+         Given this folder, `usurp replay` says how often they fail, and `usurp shrink` which of them matter.\n",
         trial.number,
         tables::verdict(judgement.verdict()),
         command(run, trial.number),
@@ -52,10 +53,15 @@ pub fn write(run: &RunFolder, trial: &Trial) -> Result<()> {
 /// The shell command that plays a trial's schedule on the same cluster.
 pub fn command(run: &RunFolder, trial: u64) -> String {
     let schedule = run.trial_path(trial).join(SCHEDULE);
-    let schedule = schedule.to_string_lossy();
-    let arguments = run.settings().arguments.iter().map(String::as_str);
+    command_line(&run.settings().arguments, &schedule)
+}
+
+/// The shell command that plays a workload file on the cluster that `arguments` make.
+pub fn command_line(arguments: &[String], workload: &Path) -> String {
+    let workload = workload.to_string_lossy();
+    let arguments = arguments.iter().map(String::as_str);
     let words = ["usurp"].into_iter().chain(arguments);
-    let words = words.chain(["--workload", &schedule]).map(one_line);
+    let words = words.chain(["--workload", &workload]).map(one_line);
     // Quoting fails only on a NUL, and `one_line` leaves none.
     let quote = |word: String| shlex::try_quote(&word).unwrap_or_default().into_owned();
     Vec::from_iter(words.map(quote)).join(" ")

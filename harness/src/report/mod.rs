@@ -26,10 +26,11 @@ mod sweep;
 pub mod terminal;
 
 pub use diagnosis::diagnose;
-pub use judge::summarize_history;
+pub use failure::command_line;
+pub use judge::{records, summarize_history};
 pub use publish::{publish, publish_drawing};
 pub use sweep::publish_sweep;
-pub use text::{message, one_line};
+pub use text::{counted, message, one_line};
 
 const REPORT: &str = "report.html";
 const MARKDOWN: &str = "summary.md";

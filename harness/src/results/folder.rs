@@ -14,7 +14,7 @@ use super::{FORMAT, Settings, files};
 
 pub const HISTORY: &str = "history.jsonl";
 pub const SCHEDULE: &str = "schedule.yaml";
-pub(super) const TARGET: &str = "target.yaml";
+pub const TARGET: &str = "target.yaml";
 pub(super) const WORKLOAD: &str = "workload.yaml";
 const RUN: &str = "run.json";
 const ENDING: &str = "ending.json";

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,9 @@ use usurp_checker::{Check, Micros};
 #[serde(default)]
 pub struct Settings {
     pub target: String,
+    /// Where the target was read from, unless it is built in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_file: Option<PathBuf>,
     pub workload: String,
     pub seed: u64,
     /// The most, where trials differ.

@@ -4,7 +4,9 @@ pub mod doctor;
 mod jobs;
 mod ledger;
 mod progress;
+mod replay;
 mod request;
+pub mod shrink;
 mod sizes;
 mod sweep;
 
@@ -13,7 +15,8 @@ use std::time::Instant;
 use anyhow::Result;
 
 pub use progress::LogWriter;
-pub use request::{ClusterOptions, Prepared, Request};
+pub use replay::SavedTrial;
+pub use request::{ClusterOptions, DEFAULT_TRIALS, Prepared, Request, parse_length};
 pub use sweep::sweep;
 
 use crate::results::{Ending, RunFolder};

@@ -92,6 +92,6 @@ impl Drop for Progress {
     }
 }
 
-fn say(line: &str) {
+pub(super) fn say(line: &str) {
     let _ = LogWriter.write_all((one_line(line) + "\n").as_bytes());
 }

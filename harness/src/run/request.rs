@@ -14,7 +14,7 @@ use crate::results::{Settings, Shard};
 use crate::target::{MAX_NODES, NetworkKind, Overrides, Plan};
 use crate::trial::Setup;
 
-const DEFAULT_TRIALS: u64 = 8;
+pub const DEFAULT_TRIALS: u64 = 8;
 const DEFAULT_ROUNDS: u64 = 20;
 const MAX_JOBS: usize = 1000;
 const MAX_CLIENTS: u64 = 100;
@@ -27,6 +27,9 @@ pub struct ClusterOptions {
     /// The system to test [default: ./usurp.yaml if there is one, else raft]
     #[arg(long, value_name = "NAME|FILE")]
     pub target: Option<String>,
+    /// The target as an earlier run kept it, in place of what `target` names today.
+    #[arg(skip)]
+    pub saved_target: Option<Source>,
     /// How many nodes, in place of the target's number
     #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_NODES as u64))]
     pub nodes: Option<usize>,
@@ -97,7 +100,7 @@ pub struct Prepared {
 }
 
 impl ClusterOptions {
-    fn target(&self) -> &str {
+    pub(super) fn target(&self) -> &str {
         self.target
             .as_deref()
             .unwrap_or(if Path::new(LOCAL_TARGET).exists() {
@@ -124,7 +127,9 @@ impl ClusterOptions {
             clients: self.clients,
             network: self.network,
         };
-        let plan = Plan::new(TARGETS.open(self.target())?, &overrides)?;
+        let target = self.saved_target.clone();
+        let target = target.map_or_else(|| TARGETS.open(self.target()), Ok)?;
+        let plan = Plan::new(target, &overrides)?;
         ensure!(
             self.latency.is_none() || plan.has_links(),
             "--latency needs a target with two end points and a `proxied` port"
@@ -164,7 +169,7 @@ impl ClusterOptions {
     }
 
     /// `nodes` is left to each trial's schedule if it varies.
-    fn arguments(&self, nodes: Option<usize>) -> Vec<String> {
+    pub fn arguments(&self, nodes: Option<usize>) -> Vec<String> {
         let mut options = vec![("--target", self.target().to_owned())];
         options.extend(nodes.map(|nodes| ("--nodes", nodes.to_string())));
         options.extend(
@@ -216,6 +221,12 @@ impl Request {
         let duration = self.duration.or(own_duration.map(|length| length.0));
         let mut settings = Settings {
             target: plan.name().to_owned(),
+            target_file: plan
+                .source
+                .path
+                .as_ref()
+                .map(std::path::absolute)
+                .transpose()?,
             workload: workload.name,
             seed,
             nodes: plan.nodes,
@@ -318,7 +329,7 @@ fn parse_assignment(text: &str) -> Result<(String, String), String> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
-fn parse_length(text: &str) -> Result<Duration, String> {
+pub fn parse_length(text: &str) -> Result<Duration, String> {
     Some(parse_duration(text)?)
         .filter(|length| !length.is_zero())
         .ok_or("it must be longer than zero".to_owned())

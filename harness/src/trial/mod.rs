@@ -31,6 +31,7 @@ use crate::target::{ClusterSpec, Plan, Site};
 const BYPASS_INTERVAL: Duration = Duration::from_millis(500);
 
 /// What all the trials of a run share.
+#[derive(Clone)]
 pub struct Setup {
     pub plan: Plan,
     pub workload: Workload,
