@@ -76,7 +76,7 @@ fn check_status(
 
 fn regression_status(comparison: &Comparison) -> TestCaseStatus {
     match comparison.verdict {
-        Verdict::Inconclusive => skipped("too few samples"),
+        Verdict::Inconclusive => skipped("inconclusive"),
         _ => told(NonSuccessKind::Failure, &comparison.regressions),
     }
 }

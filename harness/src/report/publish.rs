@@ -58,6 +58,7 @@ fn conclude(run: &RunFolder) -> Result<(Summary, Shortlist)> {
     let reasons = [closing.inconclusive_reasons, tally.gaps()].concat();
     let mut summary = tally.finish(Some(run.settings().seed), reasons);
     summary.elapsed_s = closing.elapsed_s;
+    summary.detail.host_too_busy = closing.host_too_busy;
     summary.detail.notices.splice(..0, closing.notices);
     summary.detail.coverage = coverage;
     summary.detail.settings = Some(run.settings().clone());

@@ -67,7 +67,7 @@ pub fn brief(name: &str, summary: &Summary, run: &RunFolder) -> String {
 pub fn comparison(comparison: &Comparison) -> String {
     let grounds = match comparison.verdict {
         Verdict::Valid => "no regression",
-        Verdict::Inconclusive => "no regression was seen, but one could have been missed",
+        Verdict::Inconclusive => "cannot tell whether recovery got slower",
         Verdict::Invalid => "recovery got slower",
     };
     paragraphs(vec![

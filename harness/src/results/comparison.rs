@@ -21,6 +21,9 @@ const BLIND_SPOT: f64 = 0.3;
 /// with no more than this chance of missing one.
 const FALSE_PASSES: f64 = 0.025;
 
+/// An overloaded host can stretch the median by itself, but hardly by this factor.
+const BEYOND_A_BUSY_HOST: f64 = 1.75;
+
 /// The slowdown that is let through, as a fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tolerance(f64);
@@ -90,8 +93,16 @@ impl Comparison {
         let risk = FALSE_ALARMS / pairs.iter().map(gated).sum::<usize>().max(1) as f64;
         let gates = pairs.iter().flat_map(|p| p.gates(z_for(risk), tolerance));
         let gates: Vec<_> = gates.collect();
-        let regressions: Vec<_> = gates.iter().filter_map(Gate::regression).collect();
-        let inconclusive_reasons = Vec::from_iter(doubt(&gates));
+        let mut regressions: Vec<_> = gates.iter().filter_map(Gate::regression).collect();
+        let mut inconclusive_reasons = Vec::from_iter(doubt(&gates));
+        if new.detail.host_too_busy
+            && !old.detail.host_too_busy
+            && !gates.iter().any(Gate::is_blatant)
+        {
+            let excuse =
+                |regression| format!("{regression}, but the host was too busy to measure well");
+            inconclusive_reasons.extend(regressions.drain(..).map(excuse));
+        }
         Self {
             format: FORMAT,
             verdict: match (regressions.is_empty(), inconclusive_reasons.is_empty()) {
@@ -103,13 +114,25 @@ impl Comparison {
             confidence: 1.0 - 2.0 * risk,
             regressions,
             inconclusive_reasons,
-            differences: match (&old.detail.settings, &new.detail.settings) {
-                (Some(old), Some(new)) => old.conditions().differences(&new.conditions()),
-                _ => Vec::new(),
-            },
+            differences: differences(old, new),
             gates,
         }
     }
+}
+
+fn differences(old: &Summary, new: &Summary) -> Vec<String> {
+    let conditions = |summary: &Summary| {
+        let mut facts = summary.detail.settings.as_ref()?.conditions();
+        let host = if summary.detail.host_too_busy {
+            "too busy"
+        } else {
+            "not too busy"
+        };
+        facts.0.push(("host".into(), host.into()));
+        Some(facts)
+    };
+    let both = conditions(old).zip(conditions(new));
+    both.map_or(Vec::new(), |(old, new)| old.differences(&new))
 }
 
 /// The overall median settles it. Where faults differ so much that it wanders between them,
@@ -172,6 +195,13 @@ fn samples(durations: &Durations) -> u64 {
 }
 
 impl Gate {
+    fn is_blatant(&self) -> bool {
+        let large = self
+            .ratio
+            .is_some_and(|ratio| ratio.value > BEYOND_A_BUSY_HOST);
+        self.outcome == Outcome::Slower && self.percentile == 50 && large
+    }
+
     fn regression(&self) -> Option<String> {
         let (old, new, ratio) = (self.old_ms?, self.new_ms?, self.ratio?);
         let at_least = if new.at_least { "at least " } else { "" };

@@ -45,6 +45,8 @@ pub struct Ending {
     pub started_trials: u64,
     pub inconclusive_reasons: Vec<String>,
     pub notices: Vec<String>,
+    /// Too busy to measure times well.
+    pub host_too_busy: bool,
 }
 
 /// `ending.json`, written after the last trial.
@@ -54,6 +56,8 @@ pub struct Closing {
     pub elapsed_s: f64,
     pub inconclusive_reasons: Vec<String>,
     pub notices: Vec<String>,
+    #[serde(default)]
+    pub host_too_busy: bool,
     /// The trials that must have a history.
     pub trials: BTreeSet<u64>,
 }
@@ -140,6 +144,7 @@ impl RunFolder {
             elapsed_s: ending.elapsed.as_millis() as f64 / 1000.0,
             inconclusive_reasons: ending.inconclusive_reasons.clone(),
             notices: ending.notices.clone(),
+            host_too_busy: ending.host_too_busy,
             trials: planned.take(ending.started_trials as usize).collect(),
         })
     }

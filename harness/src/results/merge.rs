@@ -145,6 +145,7 @@ fn absorb(run: &RunFolder, offset: u64, merged: &RunFolder, into: &mut Closing) 
     let closing = run.closing()?;
     let labelled = |text: &String| format!("{}: {text}", label(run));
     into.elapsed_s = into.elapsed_s.max(closing.elapsed_s);
+    into.host_too_busy |= closing.host_too_busy;
     into.inconclusive_reasons
         .extend(closing.inconclusive_reasons.iter().map(labelled));
     into.notices.extend(closing.notices.iter().map(labelled));

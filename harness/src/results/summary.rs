@@ -50,6 +50,7 @@ pub struct Detail {
     pub needless_elections: u64,
     pub terms_burned: u64,
     pub stalls: u64,
+    pub host_too_busy: bool,
     /// The lengths of all the trials, added up.
     pub cluster_time_s: f64,
     pub invalid_trials: u64,

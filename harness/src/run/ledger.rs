@@ -62,7 +62,8 @@ impl Ledger {
 
     pub fn ending(mut self) -> Ending {
         let Punctuality { wakes, late } = self.punctuality;
-        if wakes >= 20 && late as f64 > wakes as f64 * TOO_BUSY {
+        let host_too_busy = wakes >= 20 && late as f64 > wakes as f64 * TOO_BUSY;
+        if host_too_busy {
             self.notices.push(format!(
                 "the host was too busy to measure well: usurp woke over 10 ms late {}% of the time; lower --jobs for truer times",
                 late * 100 / wakes
@@ -72,6 +73,7 @@ impl Ledger {
             started_trials: self.started,
             inconclusive_reasons: self.reasons,
             notices: self.notices,
+            host_too_busy,
             ..Ending::default()
         }
     }

@@ -156,6 +156,21 @@ fn unfinished_recoveries_count_as_at_least_so_long() {
     }
 }
 
+#[test]
+fn a_busy_host_makes_a_modest_slowdown_inconclusive() {
+    let rng = &mut ChaCha8Rng::seed_from_u64(6);
+    let old = sample(rng, raft, 160, 1.0);
+    for (factor, verdict) in [
+        (1.0, Verdict::Valid),
+        (1.4, Verdict::Inconclusive),
+        (2.0, Verdict::Invalid),
+    ] {
+        let mut new = sample(rng, raft, 160, factor);
+        new.detail.host_too_busy = true;
+        assert_eq!(compare(&old, &new).verdict, verdict, "{factor}");
+    }
+}
+
 fn trial(micros: u64) -> [String; 1] {
     let mut story = Story::new();
     (0..40).for_each(|round| _ = story.round("a", micros + round * 1000));

@@ -157,6 +157,23 @@ fn the_command_in_failure_txt_fails_again() {
 }
 
 #[test]
+fn a_summary_that_cannot_be_printed_is_an_error_unless_nobody_is_reading() {
+    let sandbox = sandbox();
+    sandbox
+        .run("--workload w.yaml --trials 1 --nodes 3")
+        .exits(0);
+    let report_to = |stdout: Stdio| {
+        let mut command = sandbox.command("report results/latest --json");
+        sandbox.ran(command.stdout(stdout).output().unwrap())
+    };
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    report_to(full.into()).exits(2).says("No space left");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    report_to(writer.into()).exits(0);
+}
+
+#[test]
 fn init_adds_a_workflow_and_overwrites_nothing() {
     let sandbox = Sandbox::new().with("usurp.yaml", "mine");
     let read = |name| fs::read_to_string(sandbox.path().join(name)).unwrap();
