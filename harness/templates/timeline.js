@@ -4,6 +4,7 @@ const LANE = { top: 20, pitch: 25, height: 20, latency: 110, letter: 6.4, boldLe
 const SHORTEST_VIEW = 200;
 
 const instant = (micros) => `${Number((micros / 1e6).toFixed(6))} s`;
+const extent = (from, to) => `${instant(from)} to ${instant(to)} (${duration(to - from)})`;
 
 function drawSpans(root, trial, view, x, bottom) {
   // A candidacy is often over within a pixel, and would vanish under the next span.
@@ -18,12 +19,27 @@ function drawSpans(root, trial, view, x, bottom) {
       continue;
     }
     const y = LANE.top + lane * LANE.pitch;
-    const tip = `${detail}\n${instant(from)} to ${instant(to)} (${duration(to - from)})`;
+    const tip = `${detail}\n${extent(from, to)}`;
     svg(brief ? over : under, "rect", { x: left, width, y, height: LANE.height, rx: 2, class: kind, tip });
     const room = Math.floor((width - 4) / (kind === "leader" ? LANE.boldLetter : LANE.letter));
     const text = label.length <= room ? label : room >= 8 && `${label.slice(0, room - 1)}…`;
     if (text) svg(root, "text", { x: left + 4, y: y + 14, class: `inside on-${kind}` }, text);
   }
+}
+
+/** The operations that fit no order, one to a lane. Most are too short to hold their text. */
+function drawOperations(root, operations, view, x, top) {
+  operations.forEach(({ from, to, text }, lane) => {
+    if (to < view.from || from > view.to) return;
+    const [left, right, y] = [x(Math.max(from, view.from)), x(Math.min(to, view.to)), top + lane * LANE.pitch];
+    const tip = `${text}\n${extent(from, to)}`;
+    svg(root, "rect", { x: left, width: Math.max(2, right - left), y: y + 3, height: 14, rx: 2, class: "operation", tip });
+    const room = text.length * LANE.letter + 12;
+    const place = left - room > x(view.from) ? { x: left - 6, "text-anchor": "end", class: "inside" }
+      : right + room < x(view.to) ? { x: right + 8, class: "inside" }
+      : { x: left + 4, class: "on-operation" };
+    svg(root, "text", { y: y + 14, ...place }, text);
+  });
 }
 
 function drawLatency(root, trial, view, x, top) {
@@ -53,20 +69,22 @@ function drawViolations(root, trial, view, x, bottom) {
 }
 
 /** Returns the scale of time, for the pointer. */
-function drawTimeline(figure, trial, view) {
-  const lanesEnd = LANE.top + trial.lanes.length * LANE.pitch;
+function drawTimeline(figure, trial, operations, view) {
+  const lanes = [...trial.lanes, ...operations.map(({ client }) => `client ${client}`)];
+  const lanesEnd = LANE.top + lanes.length * LANE.pitch;
   const bottom = lanesEnd + (trial.latency.length ? LANE.latency : 0);
   const { root, width } = canvas(figure, bottom + 20, `Timeline of trial ${trial.trial}`);
-  const left = Math.min(24, Math.max(...trial.lanes.map((name) => name.length), 8)) * 7 + 8;
+  const left = Math.min(24, Math.max(...lanes.map((name) => name.length), 8)) * 7 + 8;
   const x = linear(view.from, view.to, left, width - 18);
   const hatch = { id: "hatch", width: 5, height: 5, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" };
   svg(svg(root, "pattern", hatch), "path", { d: "M1 0V5", stroke: "var(--muted)", opacity: 0.6 });
   for (const tick of x.ticks(width / 100, 1)) post(root, x(tick), LANE.top - 3, bottom, instant(tick));
-  trial.lanes.forEach((name, lane) => {
+  lanes.forEach((name, lane) => {
     const y = LANE.top + lane * LANE.pitch + 14;
     svg(root, "text", { x: left - 8, y, "text-anchor": "end", class: "name" }, name.slice(0, 24));
   });
   drawSpans(root, trial, view, x, bottom);
+  drawOperations(root, operations, view, x, LANE.top + trial.lanes.length * LANE.pitch);
   if (trial.latency.length) drawLatency(root, trial, view, x, lanesEnd);
   drawViolations(root, trial, view, x, bottom);
   return x;
@@ -148,6 +166,7 @@ class Viewer {
   show(index, violationIndex) {
     const trial = (this.trial = this.trials[index]);
     const violation = trial.violations[violationIndex];
+    this.operations = trial.operations.filter(({ lines }) => lines.some((line) => violation?.lines.includes(line)));
     press(this.chips, index);
     showExcerpt(document.getElementById("excerpt"), violation);
     document.getElementById("window").textContent = trial.whole
@@ -156,7 +175,7 @@ class Viewer {
     if (violation) {
       const proofs = violation.excerpt.filter(({ kind }) => kind === "proof").map(({ t }) => t);
       const from = Math.min(violation.t, ...proofs);
-      const margin = Math.max((violation.t - from) * 0.6, violation.check === "linearizable" ? 2e4 : 5e5);
+      const margin = Math.max((violation.t - from) * 0.6, this.operations.length ? 2e4 : 5e5);
       this.look(from - margin, violation.t + margin);
     } else {
       // About ten rounds fit before their labels stop being legible.
@@ -170,7 +189,7 @@ class Viewer {
     const length = Math.max(SHORTEST_VIEW, Math.min(to - from, this.trial.to - this.trial.from));
     const start = Math.max(this.trial.from, Math.min(from, this.trial.to - length));
     this.view = { from: start, to: start + length };
-    this.x = drawTimeline(this.figure, this.trial, this.view);
+    this.x = drawTimeline(this.figure, this.trial, this.operations, this.view);
   }
 
   zoom(factor, about = (this.view.from + this.view.to) / 2) {

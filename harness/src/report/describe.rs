@@ -19,7 +19,7 @@ pub fn event(event: &Event) -> String {
             let token = phrase(" with token", act.token);
             format!("{} acts as leader{context}{token}", act.node)
         }
-        Event::Op(end) => op(end),
+        Event::Op(op) => format!("client {}: {}", op.client, operation(op)),
         Event::Fault { name } => format!("FAULT {name}"),
         Event::Step { text, nodes } if nodes.is_empty() => format!("step: {text}"),
         Event::Step { text, nodes } => format!("step: {text} ({})", nodes.join(", ")),
@@ -74,20 +74,20 @@ fn status(status: &Status) -> String {
     )
 }
 
-pub fn op(op: &Op) -> String {
-    let (call, node) = (operation(op), phrase(" on", op.node.as_ref()));
-    format!("client {}: {call}{node} {}", op.client, phase(op.phase))
-}
-
 pub fn operation(op: &Op) -> String {
     let show = |value: Option<i64>| value.map_or("nothing".into(), |value| value.to_string());
     let (key, value) = (&op.key, show(op.value));
-    match op.function {
+    let call = match op.function {
         Function::Read if op.phase == Phase::Ok => format!("read {key} = {value}"),
         Function::Read => format!("read {key}"),
         Function::Write => format!("write {key} = {value}"),
         Function::Cas => format!("cas {key} from {} to {value}", show(op.expect)),
-    }
+    };
+    format!(
+        "{call}{} {}",
+        phrase(" on", op.node.as_ref()),
+        phase(op.phase)
+    )
 }
 
 fn phase(phase: Phase) -> &'static str {

@@ -56,6 +56,7 @@ struct Moment {
     t: Micros,
     check: Check,
     message: String,
+    lines: Vec<u64>,
     excerpt: Vec<Entry>,
 }
 
@@ -91,6 +92,7 @@ impl<'a> Gallery<'a> {
             t: violation.t,
             check: violation.check,
             message: message(&violation.message),
+            lines: violation.lines.clone(),
             excerpt: excerpt(&folder, violation.t, &violation.lines)?,
         };
         Ok(self.afford(&moment)?.then(|| {

@@ -139,7 +139,6 @@ pub fn name(lane: &Lane, cluster: &Cluster) -> String {
         Lane::Host => "host".into(),
         Lane::Recovery(group) => within(group, "no leader"),
         Lane::Node(group, node) => within(group, cluster.name(*node)),
-        Lane::Client(client) => format!("client {client}"),
     }
 }
 

@@ -13,7 +13,7 @@ use usurp_checker::{Checker, Event, Judgement, Micros};
 use super::judge::records;
 use super::text::one_line;
 use lanes::Lanes;
-use operations::{Latency, Operations};
+use operations::{Latency, Named, Operations};
 use spans::{Lane, Span, Spans};
 
 #[derive(Serialize)]
@@ -26,6 +26,7 @@ pub struct Timeline {
     /// Lane, from, to, kind, label and detail: tuples, because there are thousands.
     spans: Vec<(usize, Micros, Micros, &'static str, String, String)>,
     latency: Vec<Latency>,
+    operations: Vec<Named>,
 }
 
 impl Timeline {
@@ -53,11 +54,7 @@ impl Timeline {
 
         let (from, mut spans) = spans.finish(to);
         let (named, latency) = operations.finish(to);
-        let more = judgement
-            .recoveries
-            .iter()
-            .map(lanes::recovery)
-            .chain(named);
+        let more = judgement.recoveries.iter().map(lanes::recovery);
         spans.extend(more.filter(|span| span.to >= from && span.from <= to));
         let used = spans.iter().map(|span| span.lane.clone());
         let used: BTreeSet<_> = used.filter(|lane| *lane != Lane::Shade).collect();
@@ -75,6 +72,7 @@ impl Timeline {
             whole: from == Micros(0) && to >= judgement.length,
             lanes: used.iter().map(name).collect(),
             spans: spans.into_iter().map(flatten).collect(),
+            operations: named,
             latency: latency.filter(|op| (from..=to).contains(&op.0)).collect(),
         })
     }

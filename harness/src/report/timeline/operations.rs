@@ -2,17 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
 use usurp_checker::event::{Op, Phase};
 use usurp_checker::{Check, Judgement, Micros};
 
-use super::spans::{Lane, Look, Span};
-use crate::report::describe;
+use crate::report::{describe, one_line};
 
 const COLUMNS: u64 = 1200;
-const MOST_NAMED: usize = 40;
+const MOST_NAMED_LINES: usize = 1000;
 
 /// When an operation was due, how long it took, and whether it succeeded.
 pub type Latency = (Micros, Micros, bool);
+
+/// An operation that some violation names.
+#[derive(Serialize)]
+pub struct Named {
+    lines: [u64; 2],
+    client: u64,
+    from: Micros,
+    to: Micros,
+    text: String,
+}
 
 pub struct Operations {
     column: u64,
@@ -21,7 +31,7 @@ pub struct Operations {
     open: BTreeMap<u64, (u64, Micros, Op)>,
     /// The slowest in each column of time, those that succeeded apart from the rest.
     slowest: BTreeMap<(u64, bool), Latency>,
-    named: Vec<Span>,
+    named: Vec<Named>,
 }
 
 impl Operations {
@@ -31,7 +41,7 @@ impl Operations {
         let lines = violations.flat_map(|violation| violation.lines.iter().copied());
         Self {
             column: judgement.length.0 / COLUMNS + 1,
-            named_lines: lines.take(2 * MOST_NAMED).collect(),
+            named_lines: lines.take(MOST_NAMED_LINES).collect(),
             open: BTreeMap::new(),
             slowest: BTreeMap::new(),
             named: Vec::new(),
@@ -53,31 +63,33 @@ impl Operations {
                     value: op.value.or(invoked.value),
                     ..invoked
                 };
-                self.named.push(span(&whole, first_line, began, t));
+                self.named
+                    .push(Named::new(&whole, [first_line, line], began, t));
             }
         }
     }
 
-    pub fn finish(mut self, end: Micros) -> (Vec<Span>, impl Iterator<Item = Latency>) {
+    pub fn finish(mut self, end: Micros) -> (Vec<Named>, impl Iterator<Item = Latency>) {
         for (line, began, op) in self.open.into_values() {
             if self.named_lines.contains(&line) {
                 let phase = Phase::Unknown;
-                self.named.push(span(&Op { phase, ..op }, line, began, end));
+                self.named
+                    .push(Named::new(&Op { phase, ..op }, [line; 2], began, end));
             }
         }
+        self.named.sort_by_key(|named| named.lines);
         (self.named, self.slowest.into_values())
     }
 }
 
-fn span(op: &Op, line: u64, from: Micros, to: Micros) -> Span {
-    Span {
-        lane: Lane::Client(op.client),
-        from,
-        to,
-        look: Look {
-            kind: "operation",
-            label: describe::operation(op),
-            detail: format!("{}\nbegun on line {line}", describe::op(op)),
-        },
+impl Named {
+    fn new(op: &Op, lines: [u64; 2], from: Micros, to: Micros) -> Self {
+        Self {
+            lines,
+            client: op.client,
+            from,
+            to,
+            text: one_line(&describe::operation(op)),
+        }
     }
 }

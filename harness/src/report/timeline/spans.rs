@@ -16,7 +16,6 @@ pub enum Lane {
     Host,
     Recovery(Option<Name>),
     Node(Option<Name>, EndPoint),
-    Client(u64),
 }
 
 #[derive(Clone, Debug, PartialEq)]
