@@ -96,7 +96,7 @@ pub fn leading_findings(findings: &[Finding], most: usize) -> Vec<&Finding> {
         *rank += 1;
         (*rank, finding)
     }));
-    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.sort_by_key(|(rank, finding)| (*rank, finding.violation.check));
     ranked.into_iter().take(most).map(|(_, f)| f).collect()
 }
 

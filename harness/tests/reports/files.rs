@@ -172,6 +172,27 @@ fn the_slowest_trials_are_drawn_and_any_other_on_request() {
 }
 
 #[test]
+fn a_wait_that_a_repair_ended_is_drawn_although_it_is_no_recovery() {
+    let n1 = |state| json!({"type": "process", "node": "n1", "state": state});
+    let mut story = Story::new();
+    story
+        .wait(50_000)
+        .push(n1("paused"))
+        .wait(3_000_000)
+        .push(n1("running"));
+    let results = tempdir().unwrap();
+    let run = run(
+        results.path(),
+        &settings(),
+        &[story.round("a", 200_000).end()],
+    );
+    assert_eq!(publish(&run).unwrap().recovery.count(), 1);
+    let page = read(&run, "report.html");
+    assert!(page.contains(r#"200000,3200000,"unfinished""#));
+    assert_eq!(page.matches(r#"000,"unfinished""#).count(), 1);
+}
+
+#[test]
 fn a_very_long_trial_is_drawn_around_its_violation() {
     let mut story = Story::new();
     for round in 0..2000 {

@@ -107,6 +107,13 @@ impl Lanes {
     }
 }
 
+/// `cluster` has been settled at `t`.
+pub fn leaderless(t: Micros, cluster: &Cluster, spans: &mut Spans) {
+    let waiting = cluster.is_due() && cluster.leader(None).is_none();
+    let look = waiting.then(|| plain("unfinished", "no leader was elected"));
+    spans.set(Lane::Recovery(None), t, look);
+}
+
 pub fn recovery(recovery: &Recovery) -> Span {
     let (kind, outcome) = match recovery.end {
         RecoveryEnd::Led => ("recovery", "recovery"),

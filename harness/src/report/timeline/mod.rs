@@ -42,6 +42,10 @@ impl Timeline {
         let mut operations = Operations::new(judgement);
         let mut to = Micros(0);
         for (line, record) in records {
+            if record.t > to {
+                checker.settle();
+                lanes::leaderless(to, checker.cluster(), &mut spans);
+            }
             to = record.t;
             if let Event::Op(op) = record.event {
                 operations.follow(line, to, op);
@@ -53,6 +57,13 @@ impl Timeline {
         }
 
         let (from, mut spans) = spans.finish(to);
+        // A recovery says more about the same stretch, but one that a repair ended is no recovery.
+        let ungrouped = judgement
+            .recoveries
+            .iter()
+            .filter(|recovery| recovery.group.is_none());
+        let openings: BTreeSet<_> = ungrouped.map(|recovery| recovery.opened).collect();
+        spans.retain(|span| span.lane != Lane::Recovery(None) || !openings.contains(&span.from));
         let (named, latency) = operations.finish(to);
         let more = judgement.recoveries.iter().map(lanes::recovery);
         spans.extend(more.filter(|span| span.to >= from && span.from <= to));
