@@ -68,11 +68,13 @@ impl Office {
         }
     }
 
-    /// A lapsed lease moves on if it can, and to the master last, so that one fault seldom
-    /// takes both.
+    /// A lapsed lease moves on if it can. The master takes it last, and keeps it only while
+    /// nobody else is fit, so that one fault seldom takes both.
     fn choose(&self, now: Time, fit: &[Peer]) -> Option<Peer> {
         if !self.singleton_is_idle(now) {
-            return self.holder.filter(|holder| fit.contains(holder));
+            let stays =
+                |holder: &Peer| fit.contains(holder) && (*holder != self.me || fit.len() == 1);
+            return self.holder.filter(stays);
         }
         let reluctance = |&server: &Peer| (Some(server) == self.holder, server == self.me);
         fit.iter().copied().min_by_key(reluctance)

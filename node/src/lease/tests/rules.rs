@@ -112,6 +112,17 @@ fn the_masters_half_survives_an_even_split() {
 }
 
 #[test]
+fn the_master_runs_the_singleton_only_while_it_is_alone() {
+    let mut cluster = settled(1, 2, Bug::None);
+    cluster.split_off(&[1]);
+    assert!(!cluster.overlaps_within(WHILE));
+    assert_eq!(cluster.leaders(SINGLETON), [(0, 1_000_002)]);
+    cluster.repair();
+    assert!(!cluster.overlaps_within(WHILE));
+    assert_eq!(cluster.leaders(SINGLETON), [(1, 1_000_003)]);
+}
+
+#[test]
 fn two_nodes_outlive_the_masters_server_but_not_its_machine() {
     let mut cluster = settled(1, 2, Bug::None);
     cluster.stop_server(0);
