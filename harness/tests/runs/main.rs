@@ -2,6 +2,8 @@
 
 mod clients;
 mod input;
+mod db_lease;
+mod lease;
 mod nightly;
 mod raft;
 mod sandbox;
