@@ -1,17 +1,18 @@
 //! `report.html` as a browser shows it.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use tempfile::tempdir;
-use usurp::report::publish;
-use usurp::results::RunFolder;
+use usurp::report::{publish, publish_sweep};
+use usurp::results::SweepSummary;
 
 use crate::files::assert_in_order;
-use crate::story::{Story, broken, healthy, nasty_run, read, run, settings};
+use crate::story::{Story, broken, healthy, nasty_run, run, settings};
 
-/// Opens the run's report, runs `actions` in it, and returns the text of `expression`.
-fn evaluate(run: &RunFolder, actions: &str, expression: &str) -> String {
+/// Opens the report in `folder`, runs `actions` in it, and returns the text of `expression`.
+fn evaluate(folder: &Path, actions: &str, expression: &str) -> String {
     let scratch = tempdir().unwrap();
     let probe = format!(
         "<script>const $ = (selector) => document.querySelector(selector);
@@ -20,7 +21,13 @@ fn evaluate(run: &RunFolder, actions: &str, expression: &str) -> String {
          document.body.appendChild(document.createElement('output')).textContent = `${{{expression}}}`;</script></body>"
     );
     let page = scratch.path().join("page.html");
-    fs::write(&page, read(run, "report.html").replace("</body>", &probe)).unwrap();
+    fs::write(
+        &page,
+        fs::read_to_string(folder.join("report.html"))
+            .unwrap()
+            .replace("</body>", &probe),
+    )
+    .unwrap();
     let output = Command::new("chromium")
         .args([
             "--headless",
@@ -74,7 +81,7 @@ fn a_violation_links_to_its_moment_with_the_logs_around_it() {
     .unwrap();
     publish(&run).unwrap();
     let shown = evaluate(
-        &run,
+        run.path(),
         "document.querySelectorAll('.violation a')[1].click()",
         "texts('.histogram text, .curves .alarm, #trials [aria-pressed=true], #timeline text, #excerpt td')",
     );
@@ -104,7 +111,7 @@ fn the_timeline_zooms_and_tells_more_on_hover() {
         $('[aria-label=\"Zoom in\"]').click();
         $('#timeline rect.paused').dispatchEvent(new PointerEvent('pointermove', { bubbles: true }))";
     let shown = evaluate(
-        &run,
+        run.path(),
         actions,
         "[(width() / before).toFixed(1), $('#tip').textContent]",
     );
@@ -126,7 +133,7 @@ fn a_stale_read_is_drawn_with_the_write_that_it_missed() {
     let actions = "for (const _ of [1, 2]) $('[aria-label=\"Zoom out\"]').click()";
     let operations = "[...document.querySelectorAll('.operation')].map((span) => tips.get(span))";
     let shown = evaluate(
-        &run,
+        run.path(),
         actions,
         &format!("[texts('h2'), {operations}, texts('#timeline text')]"),
     );
@@ -149,9 +156,29 @@ fn text_from_nodes_is_shown_and_never_run() {
     let run = nasty_run(results.path());
     publish(&run).unwrap();
     let shown = evaluate(
-        &run,
+        run.path(),
         "",
         "[document.images.length, texts('#excerpt .log td')]",
     );
     assert_in_order(&shown, &["0,0.700000 s|n1.log|", "&lt;img src=x onerror="]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_sweep_overlays_its_runs() {
+    let results = tempdir().unwrap();
+    let runs = [healthy(), broken()].map(|history| {
+        let run = run(results.path(), &settings(), &[history]);
+        let summary = publish(&run).unwrap();
+        (run, summary)
+    });
+    let sweep = SweepSummary::of(&"timeout=<b>,1s-2s".parse().unwrap(), runs.into());
+    publish_sweep(&sweep, results.path()).unwrap();
+    let curves = "document.querySelectorAll('.curves polyline').length";
+    let shown = evaluate(
+        results.path(),
+        "",
+        &format!("[texts('h1 strong, .chips button'), {curves}]"),
+    );
+    assert_eq!(shown, "Invalid|&lt;b&gt;|1s-2s,2");
 }

@@ -115,9 +115,9 @@ pub fn leaderless(t: Micros, cluster: &Cluster, spans: &mut Spans) {
 }
 
 pub fn recovery(recovery: &Recovery) -> Span {
-    let (kind, outcome) = match recovery.end {
-        RecoveryEnd::Led => ("recovery", "recovery"),
-        RecoveryEnd::Unfinished => ("unfinished", "unfinished recovery"),
+    let (kind, sign, outcome) = match recovery.end {
+        RecoveryEnd::Led => ("recovery", "", "recovery"),
+        RecoveryEnd::Unfinished => ("unfinished", "≥ ", "unfinished recovery"),
     };
     let detection = recovery
         .detection
@@ -128,7 +128,7 @@ pub fn recovery(recovery: &Recovery) -> Span {
         to: recovery.opened + recovery.length,
         look: Look {
             kind,
-            label: format!("{:.0} ms", recovery.length.as_ms()),
+            label: format!("{sign}{:.0} ms", recovery.length.as_ms()),
             detail: format!("{outcome}{}", detection.unwrap_or_default()),
         },
     }
