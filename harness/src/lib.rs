@@ -5,6 +5,7 @@
 
 pub mod cli;
 pub mod clients;
+pub mod clock;
 pub mod exchange;
 pub mod input;
 pub mod network;

@@ -7,6 +7,7 @@ recovery_bound: 5s         # allows for the database's own crash recovery
 heartbeat: "{{ params.lease | ms * 200 }}us"
 params:
   lease: { default: 400ms, description: How long a lease lasts. }
+  drift: { default: 5%, description: How far the clock workload skews clocks. The nodes allow for 5%. }
 services:
   postgres:
     user: postgres
@@ -25,11 +26,13 @@ services:
       - --port={{ node.listen.sql.port }}
       - --unix_socket_directories=
       - --shared_buffers=1MB
+      - --dynamic_shared_memory_type=mmap   # so that SIGKILL leaves nothing in /dev/shm
       - --fsync=off        # no fault here loses the page cache
     ready:
       command: [pg_isready, "--host={{ node.listen.sql.host }}", "--port={{ node.listen.sql.port }}", --username=usurp, --dbname=postgres]
 ports: { status: direct }
 addressing: per-link
+clock: { monotonic: true, drift: "{{ params.drift }}" }
 command:
   - "{{ usurp }}"
   - node

@@ -6,6 +6,7 @@ jobs_per_cpu: 5
 heartbeat: "{{ params.lease | ms * 200 }}us"
 params:
   lease: { default: 400ms, description: How long a lease lasts. }
+  drift: { default: 5%, description: How far the clock workload skews clocks. The nodes allow for 5%. }
   start_times: { default: "", description: "Start times in seconds since 1970 to use in place of the real ones, such as n3=1,n2=2." }
   fsync: { default: false, description: Wait for the disk after every write. }
   bug:
@@ -14,6 +15,7 @@ params:
     choices: [none, unknown-approves, shared-shutdown, no-expiry-check]
 ports: { server: proxied, manager: proxied, status: direct }
 addressing: per-link
+clock: { monotonic: true, drift: "{{ params.drift }}" }
 processes:
   manager:
     optional: true

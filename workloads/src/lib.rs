@@ -3,6 +3,7 @@
 //! Nothing here touches a clock, a socket or a process. A [`Player`] reads the checker's view of
 //! the cluster and says what should happen next.
 
+mod clock;
 mod hunt;
 mod links;
 mod player;
@@ -17,6 +18,7 @@ pub mod text;
 mod wait;
 mod workload;
 
+pub use clock::{ClockChange, Leap, Rate};
 pub use hunt::{Coverage, Tactic};
 pub use links::{CutMode, Direction, Impairment, Link, LinkTable};
 pub use player::{Action, Change, Next, Player, Signal};

@@ -9,7 +9,7 @@ use usurp_checker::{Cluster, EndPoint, EndPoints, Event, Micros};
 use crate::select::Scope;
 use crate::sighting::{Sightings, VOTED_FOR};
 use crate::wait::{CALM_PATIENCE, PATIENCE, Pace, Progress, Wait};
-use crate::{Awaited, Dice, KillSignal, Link, LinkTable, Scenario, Selector, Span, Step, Verb};
+use crate::{Awaited, ClockChange, Dice, KillSignal, Link, LinkTable, Scenario, Selector, Span, Step, Verb};
 
 /// What the trial should do now.
 #[derive(Debug, PartialEq)]
@@ -40,6 +40,7 @@ pub enum Change {
     Links(LinkTable),
     /// Reset the connections that use these directed links.
     Reset(Vec<(EndPoint, EndPoint)>),
+    Clock(ClockChange),
     /// It applies to those of the action's nodes that it can change.
     Signal {
         signal: Signal,
@@ -79,6 +80,7 @@ pub struct Player {
     parts: Vec<String>,
     heartbeat: Option<Micros>,
     links: LinkTable,
+    clocks_off: EndPoints,
     pace: Pace,
     /// Whether the last wait ended with a leader. If not, the nodes' timers are already running,
     /// and the next recovery says nothing about how long an election takes.
@@ -104,6 +106,7 @@ impl Player {
             parts,
             heartbeat,
             links: LinkTable::healthy(end_points),
+            clocks_off: EndPoints::NONE,
             pace: Pace::default(),
             was_led: false,
             sightings: Sightings::default(),
@@ -122,6 +125,7 @@ impl Player {
         let ending = [
             recovery(),
             Verb::Heal(all()),
+            Verb::Sync(all()),
             Verb::Resume(all()),
             Verb::Restart(all()),
             recovery(),
@@ -270,6 +274,9 @@ impl Player {
                 Some(self.signal(Signal::Terminate, step))
             }
             Verb::Kill(_) => Some(self.signal(Signal::Kill, step)),
+            Verb::Skew(_) | Verb::Jump(_) | Verb::Sync(_) => {
+                self.retime(step, nodes).map(Change::Clock)
+            }
             Verb::Reset(_) => Some(Change::Reset(self.links_of(step, nodes, cluster))),
             Verb::Isolate(_) | Verb::Cut(_) | Verb::Shape(_) | Verb::Slow(_) | Verb::Heal(_) => {
                 self.rewire(step, nodes, cluster)
@@ -329,6 +336,22 @@ impl Player {
             _ => step.options.part.clone(),
         };
         Change::Signal { signal, part }
+    }
+
+    fn retime(&mut self, step: &Step, nodes: EndPoints) -> Option<ClockChange> {
+        let skew = step.options.rate.map(ClockChange::Skew);
+        let jump = step
+            .options
+            .by
+            .map(|by| ClockChange::Jump(by.draw_seconds(&mut self.dice)));
+        let before = self.clocks_off;
+        self.clocks_off = if step.verb.harms_clocks() {
+            before | nodes
+        } else {
+            before - nodes
+        };
+        skew.or(jump)
+            .or((self.clocks_off != before).then_some(ClockChange::Sync))
     }
 
     fn rewire(&mut self, step: &Step, nodes: EndPoints, cluster: &Cluster) -> Option<Change> {

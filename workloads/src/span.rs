@@ -196,15 +196,19 @@ impl fmt::Display for Bandwidth {
 
 written_as_text!(Bandwidth);
 
-/// `10%`: how likely something is to happen to each packet.
+/// `10%`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Chance {
     percent: f64,
 }
 
 impl Chance {
+    pub fn fraction(self) -> f64 {
+        self.percent / 100.0
+    }
+
     pub fn strikes(self, dice: &mut impl Rng) -> bool {
-        dice.random_bool(self.percent / 100.0)
+        dice.random_bool(self.fraction())
     }
 }
 

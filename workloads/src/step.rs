@@ -7,7 +7,7 @@ use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 use usurp_checker::Micros;
 
-use crate::{Bandwidth, Chance, CutMode, Direction, Selector, Shape, Span, text};
+use crate::{Bandwidth, Chance, CutMode, Direction, Leap, Rate, Selector, Shape, Span, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
@@ -43,6 +43,12 @@ pub enum Verb {
     Kill(Selector),
     /// Start those that are down.
     Restart(Selector),
+    /// Make their clocks run at another rate.
+    Skew(Selector),
+    /// Make their clocks jump.
+    Jump(Selector),
+    /// Repair their clocks.
+    Sync(Selector),
     /// Wait for something to happen.
     Await(Awaited),
     /// Let time pass.
@@ -123,6 +129,10 @@ options! {
     /// One named process of each node, or `any` for a random one.
     "part" => part: String,
     "signal" => signal: KillSignal,
+    /// `slow`, `fast`, or a multiple of true time such as `0.5`.
+    "rate" => rate: Rate,
+    /// `10s` or `1s-1h` ahead; `-10s` back.
+    "by" => by: Leap,
     /// Wait only for these nodes.
     "of" => of: Selector,
     /// The election to watch, where a cluster has several.
@@ -134,7 +144,7 @@ options! {
 impl Verb {
     const KEYS: &[&str] = &[
         "pick", "isolate", "cut", "shape", "slow", "reset", "heal", "pause", "resume", "kill",
-        "restart", "await", "hold",
+        "restart", "skew", "jump", "sync", "await", "hold",
     ];
 
     fn read<'de, A: MapAccess<'de>>(key: &str, map: &mut A) -> Result<Self, A::Error> {
@@ -150,6 +160,9 @@ impl Verb {
             "resume" => Self::Resume(map.next_value()?),
             "kill" => Self::Kill(map.next_value()?),
             "restart" => Self::Restart(map.next_value()?),
+            "skew" => Self::Skew(map.next_value()?),
+            "jump" => Self::Jump(map.next_value()?),
+            "sync" => Self::Sync(map.next_value()?),
             "await" => Self::Await(map.next_value()?),
             "hold" => Self::Hold(map.next_value()?),
             _ => {
@@ -164,7 +177,9 @@ impl Verb {
 
     fn options(&self) -> &'static [&'static str] {
         match self {
-            Self::Pick(_) => &["as"],
+            Self::Pick(_) | Self::Sync(_) => &["as"],
+            Self::Skew(_) => &["as", "rate"],
+            Self::Jump(_) => &["as", "by"],
             Self::Isolate(_) => &["as", "direction", "mode"],
             Self::Cut(_) => &["as", "peers", "direction", "mode"],
             Self::Shape(_) => &["around", "mode"],
@@ -201,9 +216,16 @@ impl Verb {
             | Self::Pause(nodes)
             | Self::Resume(nodes)
             | Self::Kill(nodes)
-            | Self::Restart(nodes) => Some(nodes),
+            | Self::Restart(nodes)
+            | Self::Skew(nodes)
+            | Self::Jump(nodes)
+            | Self::Sync(nodes) => Some(nodes),
             Self::Shape(_) | Self::Await(_) | Self::Hold(_) => None,
         }
+    }
+
+    pub fn harms_clocks(&self) -> bool {
+        matches!(self, Self::Skew(_) | Self::Jump(_))
     }
 
     pub fn harms_links(&self) -> bool {
@@ -310,6 +332,14 @@ impl<'de> Visitor<'de> for StepReader {
                 "`slow` needs to say how, such as `delay: 20ms`",
             ));
         }
-        Ok(step)
+        match (&step.verb, step.options.rate, step.options.by) {
+            (Verb::Skew(_), None, _) => Err(Error::custom(
+                "`skew` needs a rate, such as `rate: fast` or `rate: 0.5`",
+            )),
+            (Verb::Jump(_), _, None) => Err(Error::custom(
+                "`jump` needs to say how far, such as `by: 10s` or `by: -1h`",
+            )),
+            _ => Ok(step),
+        }
     }
 }

@@ -84,6 +84,10 @@ pub enum Feature {
     Parts,
     /// Nodes that report to the sink.
     Acts,
+    /// No promise about drift that a clock's jump would break.
+    JumpsAhead,
+    /// Faults spare the monotonic clock, so the wall clock can be set back.
+    JumpsBack,
 }
 
 /// The cluster that a workload is to be played on.
@@ -100,6 +104,11 @@ impl Workload {
     /// Whether some of its rounds are made up as it goes.
     pub fn hunts(&self) -> bool {
         self.scenarios.iter().any(|it| it.tactic.is_some())
+    }
+
+    pub fn harms_clocks(&self) -> bool {
+        let mut steps = self.scenarios.iter().flat_map(|scenario| &scenario.steps);
+        steps.any(|step| step.verb.harms_clocks())
     }
 
     /// Drops the scenarios that are not for this cluster, and checks the names in the rest.
@@ -179,6 +188,13 @@ fn check_step(step: &Step, stage: &Stage, words: &[String], reserved: usize) -> 
         .filter(|name| words[..reserved].contains(name) || name.parse::<usize>().is_ok())
     {
         return Err(format!("`{name}` already has a meaning; bind another name"));
+    }
+    if step.options.by.is_some_and(|by| by.back) && !stage.features.contains(&Feature::JumpsBack) {
+        return Err(
+            "this target has its monotonic clock faked too, and that never goes back; \
+                    `needs: [jumps-back]` leaves a scenario out for such a target"
+                .to_owned(),
+        );
     }
     if step.verb.harms_links() && !stage.features.contains(&Feature::Links) {
         return Err(

@@ -9,6 +9,7 @@ use usurp_checker::Check;
 use usurp_workloads::text::{Mistake, unknown};
 use usurp_workloads::{DurationRange, Order, Workload, parse_duration};
 
+use crate::clock;
 use crate::input::{Source, TARGETS, WORKLOADS, fit_workload};
 use crate::results::{Settings, Shard};
 use crate::target::{MAX_NODES, NetworkKind, Overrides, Plan};
@@ -147,6 +148,9 @@ impl ClusterOptions {
                 plan.nodes
             );
             return Err(workload.blame(Mistake::new("scenarios", why)));
+        }
+        if fitted.harms_clocks() {
+            clock::check_possible(&plan).context(clock::REFUSAL)?;
         }
         if plan.network == NetworkKind::Packet {
             crate::network::packet::check_allowed(plan.changes_user())

@@ -84,14 +84,13 @@ impl Plan {
     }
 
     /// Renders everything once with made-up addresses, to find mistakes before any trial does.
-    pub(super) fn rehearse(&self) -> Result<(), Mistake> {
+    pub fn rehearse(&self) -> Result<ClusterSpec, Mistake> {
         let anywhere = SocketAddr::from(([127, 0, 0, 1], 1));
         let addresses = AddressBook::new(&self.members, |_, _| anywhere);
         self.cluster(&Site {
             addresses: &addresses,
             data: Path::new("/data"),
         })
-        .map(drop)
     }
 
     fn node(&self, at: EndPoint, site: &Site) -> Result<EndPointSpec, Mistake> {

@@ -57,6 +57,10 @@ pub struct TargetFile {
     /// `packet` for a system that uses UDP, or that proxies cannot contain.
     pub network: Option<NetworkKind>,
 
+    /// What clock faults may do.
+    #[serde(default)]
+    pub clock: ClockSection,
+
     pub observe: Vec<Observer>,
     /// The system's own words for `leader`, `follower` and `candidate`.
     #[serde(default)]
@@ -107,6 +111,16 @@ pub struct TargetFile {
 fn check_list(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
     let names = usurp_checker::Check::ALL.map(usurp_checker::Check::name);
     schemars::json_schema!({ "type": "array", "items": { "enum": names } })
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ClockSection {
+    /// Whether they reach the monotonic clock as well as the wall clock.
+    #[serde(default)]
+    pub monotonic: bool,
+    /// How fast or slow the system allows a clock to run, such as `5%`. The default is no limit.
+    pub drift: Option<Template>,
 }
 
 /// One named program of a node.

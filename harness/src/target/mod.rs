@@ -13,5 +13,5 @@ pub use clients::{Change, ClientSpec, Read, Requests, Way};
 pub use cluster::{ClusterSpec, EndPointSpec, PollSpec, ProcessSpec, Site};
 pub use file::{Addressing, ExitRule, NetworkKind, Route, TargetFile};
 pub use observer::{Field, Observer, Reading, Stream};
-pub use plan::{MAX_NODES, Member, Overrides, Plan, Times};
+pub use plan::{ClockRules, MAX_NODES, Member, Overrides, Plan, Times};
 pub use request::Pattern;

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use minijinja::{Value, context};
 use usurp_checker::{Check, EndPoints, Name, Start, Terms};
 use usurp_workloads::text::Mistake;
-use usurp_workloads::{Feature, Stage, parse_duration};
+use usurp_workloads::{Chance, Feature, Stage, parse_duration};
 
 use super::file::{NetworkKind, Route, TargetFile};
 use super::observer::Reading;
@@ -51,6 +51,7 @@ pub struct Plan {
     pub readings: Vec<Reading>,
     pub checks: BTreeSet<Check>,
     pub times: Times,
+    pub clock: ClockRules,
     /// Where the target's own files are.
     pub target_dir: PathBuf,
     /// PATH, and the target's `path` after it.
@@ -65,6 +66,13 @@ pub struct Times {
     pub stall: Duration,
     pub stop: Duration,
     pub restart: Duration,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ClockRules {
+    pub monotonic: bool,
+    /// As a fraction.
+    pub drift: Option<f64>,
 }
 
 impl Plan {
@@ -96,6 +104,7 @@ impl Plan {
             checks: wanted.filter(|check| !skipped(check)).collect(),
             times: times(&file, &context! { params, node_count => nodes }, overrides)
                 .map_err(blame)?,
+            clock: clock(&file, &context! { params }).map_err(blame)?,
             search_path: search_path(&file.path, &target_dir).map_err(blame)?,
             target_dir: target_dir.components().collect(),
             source: source.clone(),
@@ -155,6 +164,11 @@ impl Plan {
                 Feature::Packets,
                 self.has_links() && self.network == NetworkKind::Packet,
             ),
+            (
+                Feature::JumpsAhead,
+                !self.clock.monotonic || self.clock.drift.is_none(),
+            ),
+            (Feature::JumpsBack, !self.clock.monotonic),
             (Feature::Services, !self.file.services.is_empty()),
             (Feature::Parts, self.file.processes.len() > 1),
             (Feature::Acts, self.checks.contains(&Check::NoStaleAct)),
@@ -322,6 +336,25 @@ fn times(file: &TargetFile, context: &Value, overrides: &Overrides) -> Result<Ti
         stall: or_ms(&file.stall_threshold, "stall_threshold", 100)?,
         stop: or_ms(&file.stop_timeout, "stop_timeout", 5000)?,
         restart: or_ms(&file.restart_delay, "restart_delay", 100)?,
+    })
+}
+
+fn clock(file: &TargetFile, context: &Value) -> Result<ClockRules, Mistake> {
+    let path = "clock/drift";
+    let drift = |template: &Template| match template
+        .render(context, path)?
+        .parse()
+        .map(Chance::fraction)
+    {
+        Ok(drift @ ..=0.9) => Ok(drift),
+        _ => Err(Mistake::new(
+            path,
+            "a drift is above 0% and at most 90%, such as `5%`",
+        )),
+    };
+    Ok(ClockRules {
+        monotonic: file.clock.monotonic,
+        drift: file.clock.drift.as_ref().map(drift).transpose()?,
     })
 }
 

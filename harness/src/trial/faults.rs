@@ -1,9 +1,10 @@
 //! Carrying out one action of a workload, and recording what really happened.
 
 use usurp_checker::{Check, EndPoints, Event, Terms};
-use usurp_workloads::{Action, Change, CutMode, Direction, Link, LinkTable, Signal};
+use usurp_workloads::{Action, Change, ClockChange, CutMode, Direction, Link, LinkTable, Signal};
 
 use super::Trial;
+use crate::clock::REFUSAL;
 
 impl Trial<'_> {
     pub(super) async fn carry_out(
@@ -26,6 +27,7 @@ impl Trial<'_> {
                 self.question_deposed().await;
                 self.set_links(links, Some(step));
             }
+            Change::Clock(change) => self.set_clocks(nodes, change, step),
             Change::Reset(links) => {
                 self.network.reset(&links);
                 // It changes no link, yet it is a fault, and so begins a new quiet spell.
@@ -59,6 +61,23 @@ impl Trial<'_> {
                 .collect(),
         );
         self.observers.note_contact(self.supervisor.frozen());
+    }
+
+    fn set_clocks(&self, nodes: EndPoints, change: ClockChange, step: Event) {
+        let Some(clocks) = &self.clocks else {
+            unreachable!("a workload that has such a step gets clocks");
+        };
+        let mut events = vec![step];
+        for node in nodes.iter() {
+            let name = self.spec[node.0].name.clone();
+            match clocks.change(node, change, &self.supervisor.guards(node)) {
+                Ok(off) => events.extend(off.map(|off| Event::Clock { node: name, off })),
+                Err(why) => return self.recorder.error(format!("{REFUSAL} on {name}: {why:#}")),
+            }
+        }
+        if events.len() > 1 {
+            self.recorder.record_together(events);
+        }
     }
 
     fn judges_overlap(&self) -> bool {

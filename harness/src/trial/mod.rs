@@ -23,6 +23,7 @@ pub use recorder::{Punctuality, Recorder};
 use self::supervisor::Supervisor;
 use self::workplace::DataFolder;
 use crate::clients::Clients;
+use crate::clock::{self, Clocks};
 use crate::network::{Network, Owners};
 use crate::observe::{Observers, Polls, Tally};
 use crate::target::{ClusterSpec, Plan, Site};
@@ -61,6 +62,8 @@ struct Trial<'a> {
     observers: Rc<Observers>,
     supervisor: Rc<Supervisor>,
     polls: Polls,
+    /// Only if the workload harms them.
+    clocks: Option<Clocks>,
     clients: OnceCell<Rc<Clients>>,
 }
 
@@ -124,9 +127,12 @@ impl<'a> Trial<'a> {
             addresses: network.addresses(),
             data,
         };
-        let spec = plan
+        let mut spec = plan
             .cluster(&site)
             .map_err(|mistake| plan.source.blame(mistake))?;
+        let install =
+            || Clocks::install(plan.clock, &mut spec[..plan.nodes]).context(clock::REFUSAL);
+        let clocks = setup.workload.harms_clocks().then(install).transpose()?;
         let observers = Observers::new(plan, &spec, folder, recorder.clone())
             .context("cannot create the logs")?;
         if plan.checks.contains(&Check::NoStaleAct) {
@@ -155,6 +161,7 @@ impl<'a> Trial<'a> {
             observers,
             supervisor,
             polls,
+            clocks,
             clients: OnceCell::new(),
         })
     }

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use futures_util::future::join_all;
+use nix::unistd::Pid;
 use usurp_checker::event::{Process, ProcessState};
 use usurp_checker::{EndPoint, EndPoints, Event, Name};
 use usurp_workloads::Signal;
@@ -102,6 +103,13 @@ impl Supervisor {
     pub fn is_awake(&self, node: EndPoint, part: Option<&str>) -> bool {
         self.slots_of(node.into(), part)
             .any(|(_, slot)| slot.state.get() == ProcessState::Running)
+    }
+
+    pub fn guards(&self, node: EndPoint) -> Vec<Pid> {
+        let slots = self.slots_of(node.into(), None);
+        slots
+            .filter_map(|(_, slot)| Some(slot.life.borrow().as_ref()?.process.guard()))
+            .collect()
     }
 
     pub fn paused(&self, part: Option<&str>) -> EndPoints {
