@@ -32,7 +32,7 @@ services:
       command: [pg_isready, "--host={{ node.listen.sql.host }}", "--port={{ node.listen.sql.port }}", --username=usurp, --dbname=postgres]
 ports: { status: direct }
 addressing: per-link
-clock: { monotonic: true, drift: "{{ params.drift }}" }
+clock: { drift: "{{ params.drift }}" }
 command:
   - "{{ usurp }}"
   - node

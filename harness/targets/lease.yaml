@@ -15,7 +15,7 @@ params:
     choices: [none, unknown-approves, shared-shutdown, no-expiry-check]
 ports: { server: proxied, manager: proxied, status: direct }
 addressing: per-link
-clock: { monotonic: true, drift: "{{ params.drift }}" }
+clock: { drift: "{{ params.drift }}" }
 processes:
   manager:
     optional: true

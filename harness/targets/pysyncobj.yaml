@@ -11,7 +11,6 @@ heartbeat: "{{ params.election_timeout // 4 }}ms"
 jobs_per_cpu: 4
 
 ports: { peer: proxied }
-clock: { monotonic: true }
 command:
   - "{{ params.python }}"
   - "{{ target_dir }}/node.py"

@@ -20,7 +20,6 @@ heartbeat: >-
   {{ (least * 500) ~ "us" if params.heartbeat == "auto" else params.heartbeat }}
 ports: { peer: proxied, client: direct }
 addressing: per-link
-clock: { monotonic: true }
 command:
   - "{{ usurp }}"
   - node

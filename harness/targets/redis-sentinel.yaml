@@ -11,6 +11,9 @@ recovery_bound: "{{ 50000 + params.down_after * 20 }}ms"
 heartbeat: "{{ [params.down_after, 1000] | min }}ms"
 jobs_per_cpu: 8
 
+# Sentinel goes by the wall clock. With libfaketime, jemalloc hangs as it starts.
+clock: { monotonic: false, preload: [libc.so.6] }
+
 ports: { data: proxied, sentinel: proxied }
 files:
   redis.conf: |

@@ -2,6 +2,7 @@ description: Skew nodes' clocks and make them jump, alone and under other faults
 scenarios:
   - name: skew-some
     weight: 2
+    needs: [skew]
     steps:
       - skew: minority
         rate: fast
@@ -18,7 +19,7 @@ scenarios:
   # The worst case for a lease: its holder thinks that less time has passed than the others do.
   - name: isolate-slow-leader
     weight: 4
-    needs: [links]
+    needs: [skew, links]
     steps:
       - skew: leader
         rate: slow
@@ -36,6 +37,7 @@ scenarios:
 
   - name: pause-slow-leader
     weight: 2
+    needs: [skew]
     steps:
       - skew: leader
         rate: slow
@@ -69,4 +71,6 @@ scenarios:
         by: -1s-1h
       - hold: 1-2 elections
       - sync: all
+      - await: recovery
+      - pause: leader
       - await: recovery

@@ -9,7 +9,9 @@ use usurp_checker::{Cluster, EndPoint, EndPoints, Event, Micros};
 use crate::select::Scope;
 use crate::sighting::{Sightings, VOTED_FOR};
 use crate::wait::{CALM_PATIENCE, PATIENCE, Pace, Progress, Wait};
-use crate::{Awaited, ClockChange, Dice, KillSignal, Link, LinkTable, Scenario, Selector, Span, Step, Verb};
+use crate::{
+    Awaited, ClockChange, Dice, KillSignal, Link, LinkTable, Scenario, Selector, Span, Step, Verb,
+};
 
 /// What the trial should do now.
 #[derive(Debug, PartialEq)]

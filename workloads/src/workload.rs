@@ -84,6 +84,8 @@ pub enum Feature {
     Parts,
     /// Nodes that report to the sink.
     Acts,
+    /// Faults reach the monotonic clock, as a change of rate must.
+    Skew,
     /// No promise about drift that a clock's jump would break.
     JumpsAhead,
     /// Faults spare the monotonic clock, so the wall clock can be set back.
@@ -191,8 +193,15 @@ fn check_step(step: &Step, stage: &Stage, words: &[String], reserved: usize) -> 
     }
     if step.options.by.is_some_and(|by| by.back) && !stage.features.contains(&Feature::JumpsBack) {
         return Err(
-            "this target has its monotonic clock faked too, and that never goes back; \
-                    `needs: [jumps-back]` leaves a scenario out for such a target"
+            "a monotonic clock never goes back; give the target `clock: { monotonic: false }`, \
+                    or the scenario `needs: [jumps-back]`"
+                .to_owned(),
+        );
+    }
+    if step.options.rate.is_some() && !stage.features.contains(&Feature::Skew) {
+        return Err(
+            "a skew has to reach the monotonic clock, which this target spares; \
+                    `needs: [skew]` leaves a scenario out for such a target"
                 .to_owned(),
         );
     }

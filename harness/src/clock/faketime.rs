@@ -111,11 +111,16 @@ impl FakeClock {
     }
 
     /// Makes an environment that of a process on this clock.
-    pub fn attach(&self, env: &mut BTreeMap<String, String>, monotonic: bool) {
+    pub fn attach(&self, env: &mut BTreeMap<String, String>, monotonic: bool, preload: &[String]) {
         let others = env
             .remove("LD_PRELOAD")
             .or(std::env::var("LD_PRELOAD").ok());
-        let preload = format!("{} {}", others.unwrap_or_default(), self.library.display());
+        let preload = format!(
+            "{} {} {}",
+            others.unwrap_or_default(),
+            self.library.display(),
+            preload.join(" ")
+        );
         let file = self.file();
         let variables = [
             ("LD_PRELOAD", preload.trim()),
@@ -126,7 +131,7 @@ impl FakeClock {
                 "FAKETIME_DONT_FAKE_MONOTONIC",
                 if monotonic { "0" } else { "1" },
             ),
-            // Its workaround for faked monotonic waits makes real ones return at once, and a JVM spin.
+            // With the other choice, a JVM's timed waits hang or spin.
             (
                 "FAKETIME_FORCE_MONOTONIC_FIX",
                 if monotonic { "1" } else { "0" },

@@ -23,7 +23,7 @@ pub fn check_possible(plan: &Plan) -> Result<()> {
     let mut cluster = plan
         .rehearse()
         .map_err(|mistake| plan.source.blame(mistake))?;
-    Clocks::install(plan.clock, &mut cluster[..1])?;
+    Clocks::install(plan, &mut cluster[..1])?;
     let mut programs = cluster[0].processes.iter().map(|it| &it.launch.program);
     programs.try_for_each(|path| program::check_file(path, path))
 }
@@ -36,11 +36,14 @@ pub struct Clocks {
 
 impl Clocks {
     /// Gives each node a clock that is right, and has its processes started on it.
-    pub fn install(rules: ClockRules, nodes: &mut [EndPointSpec]) -> Result<Self> {
+    pub fn install(plan: &Plan, nodes: &mut [EndPointSpec]) -> Result<Self> {
         let library = faketime::find_library()?;
-        let install = |node: &mut EndPointSpec| install(&library, rules, node);
+        let install = |node: &mut EndPointSpec| install(&library, plan, node);
         let nodes = nodes.iter_mut().map(install).collect::<Result<_>>()?;
-        Ok(Self { rules, nodes })
+        Ok(Self {
+            rules: plan.clock,
+            nodes,
+        })
     }
 
     /// `guards` are those of the node's processes. Returns whether the clock is off now, if it was changed.
@@ -69,7 +72,7 @@ impl Clocks {
 
 fn install(
     library: &Path,
-    rules: ClockRules,
+    plan: &Plan,
     node: &mut EndPointSpec,
 ) -> Result<(FakeClock, RefCell<Setting>)> {
     let clock = FakeClock::new(library, node.account)?;
@@ -79,7 +82,7 @@ fn install(
             !env.contains_key("FAKETIME") && std::env::var_os("FAKETIME").is_none(),
             "the variable FAKETIME would override them; unset it"
         );
-        clock.attach(env, rules.monotonic);
+        clock.attach(env, plan.clock.monotonic, &plan.file.clock.preload);
     }
     Ok((clock, RefCell::default()))
 }

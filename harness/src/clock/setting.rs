@@ -87,8 +87,6 @@ mod tests {
         let mut setting = Setting::default();
         setting.change(ClockChange::Jump(-60.0), rules(false), 1.0);
         assert_eq!((setting.offset, setting.is_off()), (-60.0, true));
-        setting.change(ClockChange::Skew(Rate::Slow), rules(false), 2.0);
-        assert_eq!(setting.rate, 0.95);
         setting.change(ClockChange::Sync, rules(false), 3.0);
         assert_eq!(setting, Setting::default());
     }

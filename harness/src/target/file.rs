@@ -116,9 +116,11 @@ fn check_list(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ClockSection {
-    /// Whether they reach the monotonic clock as well as the wall clock.
+    /// `false` spares the monotonic clock: the wall clock can then jump back, but not be skewed.
+    pub monotonic: Option<bool>,
+    /// Libraries to preload after libfaketime. `libc.so.6` keeps out an allocator that clashes with it.
     #[serde(default)]
-    pub monotonic: bool,
+    pub preload: Vec<String>,
     /// How fast or slow the system allows a clock to run, such as `5%`. The default is no limit.
     pub drift: Option<Template>,
 }

@@ -168,6 +168,7 @@ impl Plan {
                 Feature::JumpsAhead,
                 !self.clock.monotonic || self.clock.drift.is_none(),
             ),
+            (Feature::Skew, self.clock.monotonic),
             (Feature::JumpsBack, !self.clock.monotonic),
             (Feature::Services, !self.file.services.is_empty()),
             (Feature::Parts, self.file.processes.len() > 1),
@@ -353,7 +354,7 @@ fn clock(file: &TargetFile, context: &Value) -> Result<ClockRules, Mistake> {
         )),
     };
     Ok(ClockRules {
-        monotonic: file.clock.monotonic,
+        monotonic: file.clock.monotonic.unwrap_or(true),
         drift: file.clock.drift.as_ref().map(drift).transpose()?,
     })
 }

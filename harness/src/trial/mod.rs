@@ -130,8 +130,7 @@ impl<'a> Trial<'a> {
         let mut spec = plan
             .cluster(&site)
             .map_err(|mistake| plan.source.blame(mistake))?;
-        let install =
-            || Clocks::install(plan.clock, &mut spec[..plan.nodes]).context(clock::REFUSAL);
+        let install = || Clocks::install(plan, &mut spec[..plan.nodes]).context(clock::REFUSAL);
         let clocks = setup.workload.harms_clocks().then(install).transpose()?;
         let observers = Observers::new(plan, &spec, folder, recorder.clone())
             .context("cannot create the logs")?;

@@ -1,10 +1,12 @@
 //! The binary, used as users use it, on real processes.
 
 mod clients;
+mod clock;
 mod input;
 mod db_lease;
 mod lease;
 mod nightly;
+mod packet;
 mod raft;
 mod sandbox;
 mod systems;
