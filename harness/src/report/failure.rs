@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::excerpt::{Entry, Kind, excerpt};
 use super::tables;
 use super::text::{counted, message, one_line};
-use crate::results::{RunFolder, SCHEDULE, Trial, files};
+use crate::results::{RunFolder, SCHEDULE, Trial, WORKLOAD, files};
 
 const VIOLATIONS_TOLD: usize = 3;
 
@@ -53,7 +53,13 @@ pub fn write(run: &RunFolder, trial: &Trial) -> Result<()> {
 /// The shell command that plays a trial's schedule on the same cluster.
 pub fn command(run: &RunFolder, trial: u64) -> String {
     let schedule = run.trial_path(trial).join(SCHEDULE);
-    command_line(&run.settings().arguments, &schedule)
+    // A cluster that never came up played no round.
+    let workload = if schedule.exists() {
+        schedule
+    } else {
+        run.path().join(WORKLOAD)
+    };
+    command_line(&run.settings().arguments, &workload)
 }
 
 /// The shell command that plays a workload file on the cluster that `arguments` make.

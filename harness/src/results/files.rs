@@ -113,3 +113,18 @@ pub fn logs(trial: &Path) -> Result<Vec<PathBuf>> {
     logs.sort();
     Ok(logs)
 }
+
+/// Copies folders and plain files. A node's data may also hold sockets, and links that root must not follow.
+pub fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let (kind, to) = (entry.file_type()?, to.join(entry.file_name()));
+        if kind.is_dir() {
+            copy_tree(&entry.path(), &to)?;
+        } else if kind.is_file() {
+            fs::copy(entry.path(), to)?;
+        }
+    }
+    Ok(())
+}

@@ -15,7 +15,7 @@ use super::{FORMAT, Settings, files};
 pub const HISTORY: &str = "history.jsonl";
 pub const SCHEDULE: &str = "schedule.yaml";
 pub const TARGET: &str = "target.yaml";
-pub(super) const WORKLOAD: &str = "workload.yaml";
+pub const WORKLOAD: &str = "workload.yaml";
 const RUN: &str = "run.json";
 const ENDING: &str = "ending.json";
 const TRIALS: &str = "trials";

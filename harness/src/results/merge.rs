@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -160,23 +159,8 @@ fn absorb(run: &RunFolder, offset: u64, merged: &RunFolder, into: &mut Closing) 
             from.display()
         );
         if from.exists() {
-            copy_tree(&from, &merged.trial_path(renumbered))
+            files::copy_tree(&from, &merged.trial_path(renumbered))
                 .with_context(|| format!("cannot copy {}", from.display()))?;
-        }
-    }
-    Ok(())
-}
-
-/// Copies folders and plain files. A node's data may also hold sockets, and links to anywhere.
-fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir(to)?;
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        let (kind, to) = (entry.file_type()?, to.join(entry.file_name()));
-        if kind.is_dir() {
-            copy_tree(&entry.path(), &to)?;
-        } else if kind.is_file() {
-            fs::copy(entry.path(), to)?;
         }
     }
     Ok(())

@@ -17,7 +17,7 @@ mod tally;
 pub use baseline::Baseline;
 pub use comparison::{Comparison, Tolerance};
 pub use durations::Durations;
-pub use folder::{Ending, HISTORY, RunFolder, SCHEDULE, TARGET};
+pub use folder::{Ending, HISTORY, RunFolder, SCHEDULE, TARGET, WORKLOAD};
 pub use log_budget::LogBudget;
 pub use merge::merge;
 pub use settings::{Settings, Shard};

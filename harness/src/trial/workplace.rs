@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use crate::results::files::copy_tree;
 use crate::target::{EndPointSpec, Plan, Site};
 
 const KEPT_AS: &str = "data";
@@ -51,23 +52,8 @@ impl DataFolder {
             drop(self.dir.keep());
             return Ok(());
         }
-        copy_files(self.path(), &self.trial.join(KEPT_AS)).context("cannot keep the nodes' data")
+        copy_tree(self.path(), &self.trial.join(KEPT_AS)).context("cannot keep the nodes' data")
     }
-}
-
-/// Only folders and regular files: root must not follow links that another user made.
-fn copy_files(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir(to)?;
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        let (kind, copy) = (entry.file_type()?, to.join(entry.file_name()));
-        if kind.is_dir() {
-            copy_files(&entry.path(), &copy)?;
-        } else if kind.is_file() {
-            fs::copy(entry.path(), copy)?;
-        }
-    }
-    Ok(())
 }
 
 /// Makes an end point's folder and writes its files.

@@ -15,13 +15,13 @@ use crate::story::{Story, read, run, settings};
 type Model = fn(&mut ChaCha8Rng, usize) -> f64;
 
 /// The first of four timeouts of 150 to 300 ms, once more for each split vote.
-fn raft(rng: &mut ChaCha8Rng, fault: usize) -> f64 {
+fn raft(rng: &mut ChaCha8Rng, _: usize) -> f64 {
     let first = (0..4)
         .map(|_| rng.random_range(150.0..300.0))
         .fold(f64::MAX, f64::min);
     first
         + if rng.random_bool(0.1) {
-            raft(rng, fault)
+            raft(rng, 0)
         } else {
             0.0
         }

@@ -46,6 +46,7 @@ fn the_terminal_shows_figures_proof_and_verdict() {
 fn a_failed_trial_explains_itself() {
     let results = tempdir().unwrap();
     let run = run(results.path(), &settings(), &[healthy(), broken()]);
+    fs::write(run.trial_path(2).join("schedule.yaml"), "").unwrap();
     let noise = "         5 noise\n".repeat(100);
     let log = format!("{noise}    441000 counting votes\n    450000 afterwards\n");
     fs::write(run.trial_path(2).join("n3.log"), log).unwrap();

@@ -4,6 +4,7 @@ mod clients;
 mod clock;
 mod input;
 mod db_lease;
+mod input;
 mod lease;
 mod nightly;
 mod packet;

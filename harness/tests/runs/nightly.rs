@@ -8,7 +8,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, script};
+use crate::sandbox::{Ran, Sandbox, script};
 
 fn sandbox() -> Sandbox {
     Sandbox::new().with("w.yaml", script("pause: leader, await: recovery"))
@@ -139,21 +139,31 @@ fn an_interrupt_ends_the_whole_sweep() {
     ran.exits(3).says("the sweep stopped before true");
 }
 
+fn command_to_play_again(ran: &Ran) -> String {
+    let text = fs::read_to_string(ran.trial(1).join("failure.txt")).unwrap();
+    let command = text
+        .lines()
+        .find_map(|line| line.strip_prefix("    usurp "));
+    command.unwrap().to_owned()
+}
+
 #[test]
 fn the_command_in_failure_txt_fails_again() {
     let sandbox = sandbox();
     let ran = sandbox.run("--workload w.yaml --trials 1 --nodes 3 --recovery-bound 50ms --set election_timeout=400ms-500ms");
-    let text =
-        fs::read_to_string(ran.breaks("bounded-recovery").trial(1).join("failure.txt")).unwrap();
-    assert!(
-        text.contains("FAULT script") && text.contains("n1.log"),
-        "{text}"
+    let command = command_to_play_again(&ran.breaks("bounded-recovery"));
+    assert!(command.contains("schedule.yaml"), "{command}");
+    sandbox.run(&command).breaks("bounded-recovery");
+}
+
+#[test]
+fn the_command_works_for_a_cluster_that_never_came_up() {
+    let sandbox = sandbox().with(
+        "usurp.yaml",
+        "name: dud\nnodes: 3\ncommand: ['false']\nobserve: [json-lines]\n",
     );
-    let command = text
-        .lines()
-        .find_map(|line| line.strip_prefix("    usurp "))
-        .unwrap();
-    sandbox.run(command).breaks("bounded-recovery");
+    let ran = sandbox.run("--workload w.yaml --trials 1").exits(3);
+    sandbox.run(&command_to_play_again(&ran)).exits(3);
 }
 
 #[test]
