@@ -90,6 +90,20 @@ scenarios:
         peers: { without: corner }
       - await: calm
 
+  # Without PreVote the follower comes back each time with a higher term, and deposes the leader.
+  - name: flapping-follower
+    steps:
+      - cut: follower
+        peers: leader
+      - hold: 2-3 elections
+      - heal: all
+      - await: calm
+      - cut: follower
+        peers: leader
+      - hold: 2-3 elections
+      - heal: all
+      - await: calm
+
   - name: flapping-leader
     steps:
       - isolate: leader

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use usurp_checker::{Cluster, EndPoint, EndPoints, Event, Name, Term};
+use usurp_checker::{Cluster, EndPoint, EndPoints, Event, Micros, Name, Term};
 
 use crate::Awaited;
 
@@ -21,7 +21,15 @@ pub(crate) struct Sighting {
 #[derive(Default)]
 pub(crate) struct Sightings {
     recent: Vec<Sighting>,
-    last: BTreeMap<(EndPoint, Option<Name>), (Name, Option<Term>)>,
+    last: BTreeMap<(EndPoint, Option<Name>), Standing>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Standing {
+    role: Name,
+    term: Option<Term>,
+    /// Tells one life of the node from the next.
+    went_down: Micros,
 }
 
 impl Sightings {
@@ -37,9 +45,14 @@ impl Sightings {
         match event {
             Event::Status(status) => {
                 let node = cluster.find(&status.node)?;
-                let now = (status.role.clone(), status.term);
+                let now = Standing {
+                    role: status.role.clone(),
+                    term: status.term,
+                    went_down: cluster.went_down(node),
+                };
                 let before = self.last.insert((node, status.group.clone()), now.clone());
-                if before.as_ref().is_some_and(|(role, _)| role == "leader") && !status.leads() {
+                let before = before.filter(|before| before.went_down == now.went_down);
+                if before.as_ref().is_some_and(|it| it.role == "leader") && !status.leads() {
                     saw(Awaited::StepDown, node, &status.group, None);
                 }
                 match status.role.as_str() {

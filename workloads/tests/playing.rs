@@ -174,9 +174,47 @@ fn built_in_scenarios_survive_being_written_to_a_schedule() {
 fn scenarios_are_drawn_by_weight() {
     let text = "scenarios: [{name: rare, steps: []}, {name: common, weight: 9, steps: []}]";
     let workload: Workload = serde_yaml::from_str(text).unwrap();
-    let rare = Rounds::new(&workload, trial_dice(1, 1))
+    let rare = Rounds::new(&workload, Default::default(), trial_dice(1, 1))
         .take(1000)
         .filter(|(round, _)| round.name == "rare")
         .count();
     assert!((70..130).contains(&rare), "{rare}");
+}
+
+#[test]
+fn a_trigger_names_the_node_that_it_saw_even_if_that_came_first() {
+    let mut stage = Stage::playing(
+        "{await: new-leader, as: a}, {await: candidate, of: n3, as: b}, kill: [a, b]",
+    );
+    stage.status(1, 2, "candidate");
+    stage.status(2, 2, "candidate");
+    assert!(matches!(stage.next(), Next::Wait(_)));
+    stage.status(1, 2, "leader");
+    let seen = stage.now;
+    assert_eq!(stage.signals(Signal::Kill), [1, 2]);
+    assert_eq!(stage.now, seen);
+}
+
+#[test]
+fn a_leader_that_was_killed_has_not_stepped_down() {
+    let mut stage = Stage::playing("{await: step-down, as: it}, pause: [it, n3]");
+    stage.process(0, ProcessState::Killed);
+    stage.process(0, ProcessState::Running);
+    stage.status(0, 1, "follower");
+    assert_eq!(stage.signals(Signal::Pause), [2]);
+}
+
+#[test]
+fn each_new_leader_puts_off_a_calm() {
+    let mut stage = Stage::playing("await: calm, pause: leader");
+    for term in 2..8 {
+        let Next::Wait(until) = stage.next() else {
+            panic!("it was calm before term {term}")
+        };
+        stage.now = until - Micros(10);
+        stage.status(term as usize % 3, term, "leader");
+    }
+    let crowned = stage.now;
+    assert_eq!(stage.signals(Signal::Pause), [1]);
+    assert_eq!(stage.now - crowned, BOUND.times(0.1).times(3.0));
 }
