@@ -91,7 +91,7 @@ impl Server {
         loop {
             rounds.tick().await;
             let until = self.now() + lease;
-            let won = store.take_or_renew().await.unwrap_or_else(|error| {
+            let rows = store.take_or_renew().await.unwrap_or_else(|error| {
                 let complaint = format!("no lease from the database: {error:#}");
                 if complaint != last_complaint {
                     eprintln!("{complaint}");
@@ -99,7 +99,7 @@ impl Server {
                 last_complaint = complaint;
                 Vec::new()
             });
-            self.update(|tenancy| tenancy.extend(&won, until));
+            self.update(|tenancy| tenancy.learn(&rows, until));
         }
     }
 

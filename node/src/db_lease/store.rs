@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_postgres::{Client, Config, NoTls, SimpleQueryMessage};
 
-use super::tenancy::Lease;
+use super::tenancy::{Lease, Row};
 use crate::lease::with_margin;
 
 /// After this long a new connection is likelier to get through than the old one.
@@ -46,8 +46,8 @@ impl Store {
              SET holder = excluded.holder,
                  token = old.token + (old.holder <> excluded.holder)::int,
                  expires = {expires}
-             WHERE old.holder = excluded.holder OR old.expires <= clock_timestamp()
-             RETURNING name, token"
+             WHERE old.holder = excluded.holder OR old.expires <= clock_timestamp();
+             SELECT name, token, holder = {holder} FROM leases"
         );
         Store {
             config,
@@ -56,30 +56,35 @@ impl Store {
         }
     }
 
-    /// Returns the leases that are now ours, with their tokens. After an error, the next call
+    /// Returns the rows as the update left them. After an error, the next call
     /// connects anew.
-    pub async fn take_or_renew(&mut self) -> anyhow::Result<Vec<(Lease, u64)>> {
+    pub async fn take_or_renew(&mut self) -> anyhow::Result<Vec<Row>> {
         let attempt = timeout(PATIENCE, self.attempt());
         attempt.await.context("it does not answer")?
     }
 
-    async fn attempt(&mut self) -> anyhow::Result<Vec<(Lease, u64)>> {
+    async fn attempt(&mut self) -> anyhow::Result<Vec<Row>> {
         let session = match self.session.take() {
             Some(session) => session,
             None => self.connect().await?,
         };
-        let mut won = Vec::new();
+        let mut rows = Vec::new();
         for message in session.client.simple_query(&self.statement).await? {
             if let SimpleQueryMessage::Row(row) = message {
-                won.push(match (row.try_get(0)?, row.try_get(1)?) {
-                    (Some("master"), Some(token)) => (Lease::Master, token.parse()?),
-                    (Some("singleton"), Some(token)) => (Lease::Singleton, token.parse()?),
-                    other => bail!("the leases table returned {other:?}"),
+                let lease = match row.try_get(0)? {
+                    Some("master") => Lease::Master,
+                    Some("singleton") => Lease::Singleton,
+                    _ => continue,
+                };
+                rows.push(Row {
+                    lease,
+                    token: row.try_get(1)?.context("a lease has no token")?.parse()?,
+                    is_ours: row.try_get(2)? == Some("t"),
                 });
             }
         }
         self.session = Some(session);
-        Ok(won)
+        Ok(rows)
     }
 
     async fn connect(&self) -> anyhow::Result<Session> {

@@ -9,18 +9,25 @@ pub enum Lease {
     Singleton,
 }
 
+pub struct Row {
+    pub lease: Lease,
+    pub token: u64,
+    pub is_ours: bool,
+}
+
 #[derive(Default)]
 pub struct Tenancy {
-    /// For each lease, the last token that we were given and when it ends.
+    /// For each lease, the last token that we saw, and until when it is ours.
     leases: [(u64, Time); 2],
     pub reported: Option<Roles>,
 }
 
 impl Tenancy {
     /// `until` must count from before the database was asked.
-    pub fn extend(&mut self, won: &[(Lease, u64)], until: Time) {
-        for &(lease, token) in won {
-            self.leases[lease as usize] = (token, until);
+    pub fn learn(&mut self, rows: &[Row], until: Time) {
+        for row in rows {
+            let until = if row.is_ours { until } else { Time::default() };
+            self.leases[row.lease as usize] = (row.token, until);
         }
     }
 
