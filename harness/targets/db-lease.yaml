@@ -4,6 +4,7 @@ install: apt-get install postgresql
 path: [/usr/lib/postgresql/*/bin, /usr/pgsql-*/bin]
 nodes: 3
 recovery_bound: 5s         # allows for the database's own crash recovery
+startup_timeout: 60s       # initdb is slow on a busy host
 heartbeat: "{{ params.lease | ms * 200 }}us"
 params:
   lease: { default: 400ms, description: How long a lease lasts. }
