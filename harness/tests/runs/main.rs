@@ -2,17 +2,12 @@
 
 mod clients;
 mod clock;
-mod input;
-mod db_lease;
-mod input;
-mod lease;
-mod nightly;
-mod packet;
 mod db_lease;
 mod hunt;
 mod input;
 mod lease;
 mod nightly;
+mod packet;
 mod partial;
 mod raft;
 mod sandbox;
