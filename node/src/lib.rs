@@ -35,3 +35,34 @@ pub fn run(command: Command) -> anyhow::Result<()> {
         Command::DbLease(args) => args.run(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    #[derive(Debug, Parser)]
+    enum Node {
+        #[command(flatten)]
+        Command(super::Command),
+    }
+
+    fn refusal(flag: &str) -> String {
+        let valid = "node raft --name=n1 --dir=data --listen=127.0.0.1:1 --client=127.0.0.1:2";
+        let arguments = valid.split(' ').chain([flag]);
+        Node::try_parse_from(arguments).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_bad_flag_is_refused_with_the_remedy() {
+        for (flag, remedy) in [
+            ("--bug=amnesia", "none, forget-term, forget-vote"),
+            ("--election-timeout=150ms", "like 150ms-300ms"),
+            ("--election-timeout=300ms-150ms", "shorter time first"),
+            ("--heartbeat=0s", "between 100us and a day"),
+            ("--peers=n2", "as NAME=VALUE"),
+            ("--peers=n2=127.0.0.1:3,n2=127.0.0.1:4", "listed twice"),
+        ] {
+            assert!(refusal(flag).contains(remedy), "{}", refusal(flag));
+        }
+    }
+}
