@@ -4,6 +4,7 @@ mod clients;
 mod clock;
 mod db_lease;
 mod hunt;
+mod hosts;
 mod input;
 mod lease;
 mod nightly;

@@ -15,9 +15,13 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use usurp_workloads::{DurationRange, Link};
 
+use super::chute::Chute;
 use crate::os::Alarm;
 
-const READ_BYTES: usize = 256 << 10;
+/// A read that fills this is taken for the start of a bulk transfer.
+const READ_BYTES: usize = 64 << 10;
+/// A read below this is taken for the end of one.
+const TRICKLE_BYTES: usize = 2 << 10;
 const MAX_QUEUED_BYTES: usize = 1 << 20;
 /// A throttled link carries this share of a second's bytes at a time.
 const THROTTLE_SLICES: u64 = 100;
@@ -58,6 +62,8 @@ pub enum Outcome {
 
 enum Cargo {
     Bytes(Bytes),
+    /// This many bytes, which wait in the chute.
+    Chuted(Chute, usize),
     Close,
     Reset,
 }
@@ -73,6 +79,9 @@ pub struct Flow {
     /// When a throttled link is free again.
     busy_until: Option<Instant>,
     alarm: Alarm,
+    /// Empty, and here only during a bulk transfer.
+    chute: Option<Chute>,
+    in_bulk: bool,
 }
 
 impl Flow {
@@ -140,8 +149,18 @@ impl Flow {
             .front_mut()
             .filter(|(due, _)| *due <= Instant::now())
         {
-            let bytes = match cargo {
-                Cargo::Bytes(bytes) => bytes,
+            let left = match cargo {
+                Cargo::Bytes(bytes) => {
+                    ready!(Pin::new(&mut *to).poll_write(cx, bytes)).map(|written| {
+                        self.queued_bytes -= written;
+                        bytes.advance(written);
+                        bytes.len()
+                    })
+                }
+                Cargo::Chuted(chute, left) => ready!(chute.poll_empty(cx, to)).map(|written| {
+                    *left -= written;
+                    *left
+                }),
                 Cargo::Reset => return Poll::Ready(Some(Outcome::SourceReset)),
                 Cargo::Close if self.source_reset => {
                     return Poll::Ready(Some(Outcome::SourceReset));
@@ -153,19 +172,20 @@ impl Flow {
                     return Poll::Ready(Some(Outcome::Closed));
                 }
             };
-            let Ok(written) = ready!(Pin::new(&mut *to).poll_write(cx, bytes)) else {
-                return Poll::Ready(Some(Outcome::DestinationGone));
-            };
-            bytes.advance(written);
-            self.queued_bytes -= written;
-            if bytes.is_empty() {
-                self.queue.pop_front();
+            match left {
+                Err(_) => return Poll::Ready(Some(Outcome::DestinationGone)),
+                Ok(0) => {
+                    if let Some((_, Cargo::Chuted(chute, _))) = self.queue.pop_front() {
+                        self.chute = self.in_bulk.then_some(chute);
+                    }
+                }
+                Ok(_) => {}
             }
         }
         Poll::Ready(None)
     }
 
-    /// Reads once. On a healthy link the bytes go straight on, without a copy or a look at the clock.
+    /// Reads once. On a healthy link the bytes go straight on, without a look at the clock.
     fn fetch(
         &mut self,
         cx: &mut Context,
@@ -174,6 +194,18 @@ impl Flow {
         wire: &Wire,
         scratch: &mut [u8],
     ) -> Poll<()> {
+        let direct = wire.is_instant() && self.queue.is_empty();
+        if let Some(chute) = self.chute.as_ref().filter(|_| direct) {
+            let cargo = match (ready!(chute.poll_fill(cx, from)), self.chute.take()) {
+                (Ok(count @ 1..), Some(chute)) => {
+                    self.in_bulk = count >= TRICKLE_BYTES;
+                    Cargo::Chuted(chute, count)
+                }
+                (read, _) => self.ending(read.is_err()),
+            };
+            self.queue.push_back((Instant::now(), cargo));
+            return Poll::Ready(());
+        }
         let bandwidth = wire.link.impairment.bandwidth;
         let limit = bandwidth.map_or(READ_BYTES, |it| {
             ((it.bytes_per_second / THROTTLE_SLICES) as usize).clamp(1, READ_BYTES)
@@ -182,14 +214,10 @@ impl Flow {
         let read = ready!(Pin::new(from).poll_read(cx, &mut buffer));
         let mut bytes = buffer.filled();
         let cargo = if bytes.is_empty() {
-            self.source_ended = true;
-            if read.is_err() {
-                Cargo::Reset
-            } else {
-                Cargo::Close
-            }
+            self.ending(read.is_err())
         } else {
-            if wire.is_instant() && self.queue.is_empty() {
+            if direct {
+                self.chute = (bytes.len() == READ_BYTES).then(Chute::open).flatten();
                 // A write that fails here fails again from the queue.
                 bytes = &bytes[to.try_write(bytes).unwrap_or(0)..];
                 if bytes.is_empty() {
@@ -206,5 +234,10 @@ impl Flow {
             cargo,
         ));
         Poll::Ready(())
+    }
+
+    fn ending(&mut self, reset: bool) -> Cargo {
+        self.source_ended = true;
+        if reset { Cargo::Reset } else { Cargo::Close }
     }
 }

@@ -1,5 +1,6 @@
 //! The proxy network: every connection between end points passes a relay in this process.
 
+mod chute;
 mod connection;
 mod flow;
 mod switchboard;
