@@ -3,8 +3,8 @@
 mod clients;
 mod clock;
 mod db_lease;
-mod hunt;
 mod hosts;
+mod hunt;
 mod input;
 mod lease;
 mod nightly;
