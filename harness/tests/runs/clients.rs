@@ -12,8 +12,7 @@ const RAFT: &str = include_str!("../../targets/raft.yaml");
 /// The reference Raft as ./usurp.yaml, with other clients and only the default checks.
 fn raft_with(clients: &str) -> Sandbox {
     let (cluster, _) = RAFT.split_once("\nchecks:").unwrap();
-    let target = format!("{cluster}\nstartup_timeout: 3s\n{clients}\n");
-    Sandbox::new().with("usurp.yaml", target)
+    Sandbox::new().with("usurp.yaml", format!("{cluster}\n{clients}\n"))
 }
 
 fn ops(ran: &Ran, phase: &str) -> Vec<Value> {
@@ -210,7 +209,7 @@ fn clients_that_do_not_work_make_the_run_inconclusive() {
         ("{ adapter: [sleep, '60'] }", "no write was acknowledged"),
         (&misread, "no read found a value"),
     ] {
-        raft_with(&format!("clients: {clients}"))
+        raft_with(&format!("startup_timeout: 3s\nclients: {clients}"))
             .run("--workload kill --clients 1 --trials 1 --nodes 1")
             .exits(3)
             .says(complaint);
