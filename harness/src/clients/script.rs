@@ -1,8 +1,8 @@
 //! Which operation comes next.
 //!
 //! No value is written twice, so a read names the write that it saw. Each key takes only a few
-//! changes, which keeps the search for an order small. Old keys go on being read: nothing
-//! overwrites them any more, so a write that a failover lost stays lost there.
+//! changes, which keeps the search for an order small. Old keys go on being read: no plain
+//! write covers them any more, so a write that a failover lost can still be missed there.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -21,10 +21,9 @@ pub struct Script {
     keys: u64,
     key: Name,
     changes: u32,
-    /// What the latest acknowledged change put in `key`.
-    latest: Option<i64>,
-    /// The last keys that a change was acknowledged on. An outage leaves them as they are.
-    written: VecDeque<Name>,
+    /// The last keys that a change was acknowledged on, newest first, with the value last seen in
+    /// each. An outage leaves them as they are.
+    written: VecDeque<(Name, i64)>,
     values: i64,
     /// In a history a client has one operation open at a time, so each open one has its own number.
     clients: u64,
@@ -39,7 +38,6 @@ impl Script {
             keys: 0,
             key: "k0".into(),
             changes: 0,
-            latest: None,
             written: VecDeque::new(),
             values: 0,
             clients: 0,
@@ -49,44 +47,52 @@ impl Script {
 
     pub fn read(&mut self) -> Op {
         let pick = self.dice.random_range(0..2 * KEYS_REVISITED);
-        let key = self.written.get(pick).unwrap_or(&self.key).clone();
-        self.invoke(Function::Read, key)
+        let key = self.written.get(pick).map_or(&self.key, |(key, _)| key);
+        self.invoke(Function::Read, key.clone())
     }
 
     pub fn change(&mut self) -> Op {
         if self.changes == CHANGES_PER_KEY {
             self.keys += 1;
             self.key = format!("k{}", self.keys).into();
-            (self.changes, self.latest) = (0, None);
+            self.changes = 0;
         }
-        self.changes += 1;
+        let (function, key, expect) = match self.swap() {
+            Some((key, expect)) => (Function::Cas, key, Some(expect)),
+            None => (Function::Write, self.key.clone(), None),
+        };
+        self.changes += u32::from(key == self.key);
         self.values += 1;
-        let expect = (self.latest).filter(|_| self.with_cas && self.dice.random_ratio(1, 4));
-        let function = expect.map_or(Function::Write, |_| Function::Cas);
         Op {
             value: Some(self.values),
             expect,
-            ..self.invoke(function, self.key.clone())
+            ..self.invoke(function, key)
         }
     }
 
     pub fn ended(&mut self, op: &Op) {
         self.idle.insert(op.client);
-        let current = op.key == self.key;
-        match (op.function, op.phase) {
-            (Function::Read, _) => {}
-            (_, Phase::Failed) if current => self.changes -= 1,
-            (_, Phase::Ok) => {
-                if current {
-                    self.latest = op.value;
-                }
-                if !self.written.contains(&op.key) {
-                    self.written.push_front(op.key.clone());
-                    self.written.truncate(KEYS_REVISITED);
-                }
-            }
-            _ => {}
+        let is_change = op.function != Function::Read;
+        if is_change && op.phase == Phase::Failed && op.key == self.key {
+            self.changes -= 1;
         }
+        let Some(value) = op.value.filter(|_| op.phase == Phase::Ok) else {
+            return;
+        };
+        if let Some((_, seen)) = self.written.iter_mut().find(|(key, _)| *key == op.key) {
+            *seen = value;
+        } else if is_change {
+            self.written.push_front((op.key.clone(), value));
+            self.written.truncate(KEYS_REVISITED);
+        }
+    }
+
+    /// On the newest key a compare-and-set races with writes, and on a slow cluster always loses.
+    /// So half of them go to the key before it, where they mostly succeed.
+    fn swap(&mut self) -> Option<(Name, i64)> {
+        let pick = self.dice.random_range(0..8);
+        let wanted = self.with_cas && pick < 2;
+        self.written.get(pick).filter(|_| wanted).cloned()
     }
 
     fn invoke(&mut self, function: Function, key: Name) -> Op {
@@ -140,6 +146,15 @@ mod tests {
         keys_changed(&mut script, 1000, Phase::Unknown);
         let read: BTreeSet<_> = (0..200).map(|_| script.read().key).collect();
         assert!(read.is_superset(&written) && read.contains(&script.key));
+    }
+
+    #[test]
+    fn a_swap_can_succeed_while_the_newest_key_is_flooded() {
+        let mut script = script();
+        keys_changed(&mut script, 40, Phase::Ok);
+        let (quiet, held) = script.written[1].clone();
+        let mut unanswered = (0..100).map(|_| script.change());
+        assert!(unanswered.any(|op| op.key == quiet && op.expect == Some(held)));
     }
 
     #[test]
