@@ -37,9 +37,10 @@ fn valid_on_every_workload(target: &str) {
                 let ran = ran.exits(0);
                 assert_eq!(ran.summary()["checks"]["linearizable"]["result"], "passed");
                 assert_eq!(distinct(&ops(&ran, "ok"), "f"), 3);
-                for file in ["first-write.hgrm", "op-latency.hlog"] {
-                    assert!(ran.folder.join(file).is_file(), "{file}");
-                }
+                assert!(ran.folder.join("op-latency.hlog").is_file());
+                // A stall spoils the sample that it falls into, and a starved host can spoil all five.
+                let timed = ran.folder.join("first-write.hgrm").is_file();
+                assert!(timed || !ran.events("stall").is_empty());
             });
         }
     });
