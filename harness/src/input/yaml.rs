@@ -31,9 +31,20 @@ impl Source {
         };
         let line = line.unwrap_or(1);
         match self.text.lines().nth(line - 1) {
-            Some(text) => anyhow!("{file}:{line}: {message}\n{line:>5} | {text:.160}"),
+            Some(text) => anyhow!("{file}:{line}: {message}{}\n{text:.160}", unseen(text)),
             None => anyhow!("{file}:{line}: {message}"),
         }
+    }
+}
+
+/// The causes that cannot be seen in the quoted line.
+fn unseen(line: &str) -> &'static str {
+    if line.trim_start_matches(' ').starts_with('\t') {
+        " (this line is indented with a tab; YAML needs spaces)"
+    } else if line.contains('\u{a0}') {
+        " (this line has a no-break space; type a plain one)"
+    } else {
+        ""
     }
 }
 

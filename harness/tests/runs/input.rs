@@ -16,6 +16,13 @@ observe:
 fn a_mistake_in_a_target_is_named_with_its_line() {
     let cases = [
         (
+            "  - sleep",
+            "\t- sleep",
+            "usurp.yaml:4:",
+            "indented with a tab",
+        ),
+        ("ports: ", "ports:\u{a0}", "usurp.yaml:2:", "no-break space"),
+        (
             "command:",
             "comand:",
             "usurp.yaml:3:",

@@ -330,3 +330,18 @@ fn the_doctor_names_the_likely_cause() {
         .exits(2)
         .says("To install: get it from its makers");
 }
+
+#[test]
+fn without_terms_only_a_proved_overlap_is_a_violation() {
+    let polled = include_str!("../../targets/lease.yaml").replace("  - json-lines\n", "");
+    let sandbox = Sandbox::new()
+        .with("usurp.yaml", polled + "terms: none\n")
+        .with("w.yaml", script("pause: leader"));
+    let run = "--workload w.yaml --trials 1 --rounds 3";
+    let checks = &sandbox.run(run).exits(0).summary()["checks"];
+    assert_eq!(checks["one-leader-per-term"]["result"], "not-applicable");
+    assert_eq!(checks["exclusive-leadership"]["result"], "passed");
+    sandbox
+        .run(&format!("{run} --set bug=no-expiry-check"))
+        .breaks("exclusive-leadership");
+}
