@@ -19,6 +19,8 @@ pub const DEFAULT_TRIALS: u64 = 8;
 const DEFAULT_ROUNDS: u64 = 20;
 const MAX_JOBS: usize = 1000;
 const MAX_CLIENTS: u64 = 100;
+/// Unlike an idle cluster, a client keeps a CPU busy.
+const CLIENTS_PER_CPU: usize = 24;
 const LOCAL_TARGET: &str = "usurp.yaml";
 
 /// The options that say what cluster to start.
@@ -275,6 +277,8 @@ impl Request {
 
     fn jobs(&self, plan: &Plan, settings: &Settings, notices: &mut Vec<String>) -> Result<usize> {
         let by_cpus = (plan.file.jobs_per_cpu.unwrap_or(2.0) * settings.cpus as f64) as usize;
+        let by_clients = (CLIENTS_PER_CPU * settings.cpus).checked_div(plan.clients);
+        let by_cpus = by_cpus.min(by_clients.unwrap_or(MAX_JOBS));
         let trials = settings.planned_trials().take(MAX_JOBS).count();
         ensure!(
             trials > 0,
