@@ -51,3 +51,27 @@ scenarios:
         within: 3 elections
       - reset: all
       - await: recovery
+
+  - name: election-with-loss
+    weight: 2
+    needs: [packets]
+    steps:
+      - slow: all
+        loss: 10%
+      - pause: leader
+      - await: leader
+        within: 6 elections
+      - heal: all
+      - await: recovery
+
+  - name: election-out-of-order
+    needs: [packets]
+    steps:
+      - slow: all
+        duplicate: 25%
+        reorder: 25%
+      - pause: leader
+      - await: leader
+        within: 6 elections
+      - heal: all
+      - await: recovery

@@ -29,8 +29,10 @@ const REPAIRS: [&str; 3] = ["heal: ", "resume: ", "restart: "];
 const OVERLAP: &str = "after another in its round";
 const MID_ELECTION: &str = "while a candidate stood";
 
+type Holds = fn(&Contest) -> bool;
+
 /// What can be true of a term.
-const PATTERNS: [(&str, fn(&Contest) -> bool); 9] = [
+const PATTERNS: [(&str, Holds); 9] = [
     ("won unopposed", |it| it.won && it.candidates.len() <= 1),
     ("won against a rival", |it| {
         it.won && it.candidates.len() > 1

@@ -135,7 +135,8 @@ impl Script<'_> {
             (1, Outage::Pause),
             (2, Outage::Kill),
         ]);
-        let moves: [(u32, fn(&mut Self, Outage, Selector)); 5] = [
+        type Move<S> = fn(&mut S, Outage, Selector);
+        let moves: [(u32, Move<Self>); 5] = [
             (6, |script, outage, nodes| _ = script.inflict(outage, nodes)),
             (4, |script, outage, _| {
                 _ = script.add(outage.repair("all".into()))

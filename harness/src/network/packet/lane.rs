@@ -107,7 +107,13 @@ mod tests {
         for tick in 0..1000 {
             let now = start + MS * tick;
             if tick < packets.into() {
-                lane.admit(&[tick as u8; 100], &step.impairment(), None, now, &mut dice);
+                lane.admit(
+                    &[tick as u8; 100],
+                    &step.impairment(Default::default()),
+                    None,
+                    now,
+                    &mut dice,
+                );
             }
             let due = std::iter::from_fn(|| lane.take_due(now));
             arrivals.extend(due.map(|packet| (packet[0], tick.into())));
