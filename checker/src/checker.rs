@@ -209,7 +209,10 @@ impl Checker {
             Event::Op(op) if self.findings.judges(Check::Linearizable) => {
                 self.operations.push(place.line, place.t, op);
             }
-            Event::Step { .. } => self.liveness.iter_mut().for_each(|it| it.churn.step()),
+            Event::Step { .. } => {
+                self.findings.judgement.steps += 1;
+                self.liveness.iter_mut().for_each(|it| it.churn.step());
+            }
             Event::Op(_) | Event::Unknown => {}
         }
         Ok(())

@@ -115,6 +115,8 @@ pub struct Judgement {
     pub violations: Vec<Violation>,
     pub inconclusive_reasons: Vec<String>,
     pub faults: u64,
+    /// Steps that took effect.
+    pub steps: u64,
     /// Until the cluster was first led.
     pub startup: Option<Micros>,
     pub recoveries: Vec<Recovery>,

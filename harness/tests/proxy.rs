@@ -342,6 +342,36 @@ fn a_slow_link_is_never_faster_than_it_says() {
 }
 
 #[test]
+fn a_connection_from_nobody_is_slowed_if_all_are_and_otherwise_reset_aloud() {
+    on_bench(Addressing::Shared, async |bench| {
+        let [mut near, mut far] = bench.connect(A).await;
+        let impairment = Impairment {
+            delay: "20ms".parse().ok(),
+            ..Impairment::default()
+        };
+        for peer in [A, WITNESS] {
+            bench.put(
+                (peer, B),
+                Link {
+                    cut: None,
+                    impairment,
+                },
+            );
+        }
+        let began = Instant::now();
+        near.write_u8(1).await.unwrap();
+        assert_eq!(far.read_u8().await.unwrap(), 1);
+        assert!(began.elapsed() >= Duration::from_millis(20));
+        bench.set((WITNESS, B), None);
+        assert_eq!(
+            far.read_u8().await.unwrap_err().kind(),
+            ErrorKind::ConnectionReset
+        );
+        assert!(bench.complaints.take()[0].contains("source could not be found"));
+    });
+}
+
+#[test]
 fn a_connection_from_nobody_is_carried_until_a_cut_and_then_reset_aloud() {
     on_bench(Addressing::Shared, async |bench| {
         let [mut near, mut far] = bench.connect(A).await;

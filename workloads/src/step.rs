@@ -224,6 +224,10 @@ impl Verb {
         }
     }
 
+    pub fn harms(&self) -> bool {
+        self.harms_clocks() || self.harms_links() || matches!(self, Self::Pause(_) | Self::Kill(_))
+    }
+
     pub fn harms_clocks(&self) -> bool {
         matches!(self, Self::Skew(_) | Self::Jump(_))
     }

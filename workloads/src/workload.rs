@@ -108,9 +108,19 @@ impl Workload {
         self.scenarios.iter().any(|it| it.tactic.is_some())
     }
 
+    pub fn harms(&self) -> bool {
+        self.verbs().any(Verb::harms)
+    }
+
     pub fn harms_clocks(&self) -> bool {
-        let mut steps = self.scenarios.iter().flat_map(|scenario| &scenario.steps);
-        steps.any(|step| step.verb.harms_clocks())
+        self.verbs().any(Verb::harms_clocks)
+    }
+
+    fn verbs(&self) -> impl Iterator<Item = &Verb> {
+        self.scenarios
+            .iter()
+            .flat_map(|it| &it.steps)
+            .map(|step| &step.verb)
     }
 
     /// Drops the scenarios that are not for this cluster, and checks the names in the rest.

@@ -87,6 +87,7 @@ impl Clients {
                     Door::Direct(Box::new(Direct::new((**requests).clone(), dialer.clone())))
                 }
                 Way::Adapter(launch) => {
+                    dialer.note_command(launch);
                     let started = Adapter::start(launch, EndPoint(at), observers, recorder).await;
                     Door::Adapter(started.with_context(|| format!("the adapter of {name}"))?)
                 }

@@ -131,6 +131,7 @@ impl Channel {
                     .await?,
             ),
             Via::Command(launch) => {
+                self.dialer.note_command(launch);
                 let (exit, [stdout, _]) =
                     Guarded::run(launch, MAX_REPLY_BYTES + 1, || self.sent.raise()).await?;
                 ensure!(exit.failure.is_none(), "{exit}");

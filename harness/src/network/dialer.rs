@@ -9,11 +9,14 @@ use std::rc::Rc;
 use tokio::net::{TcpSocket, TcpStream};
 
 use super::packet::Hosts;
+use crate::process::Launch;
 
 #[derive(Clone, Default)]
 pub struct Dialer {
     /// The local ports that it has used, by which its connections are told from the nodes' own.
     used: Rc<RefCell<HashSet<u16>>>,
+    /// The ports that the controller's commands were told of, and may connect to by themselves.
+    named: Rc<RefCell<HashSet<u16>>>,
     hosts: Option<Rc<Hosts>>,
 }
 
@@ -45,7 +48,19 @@ impl Dialer {
         Ok(stream)
     }
 
-    pub(super) fn has_used(&self, port: u16) -> bool {
-        self.used.borrow().contains(&port)
+    /// Call it for each program that the controller starts in order to ask a node something.
+    pub fn note_command(&self, launch: &Launch) {
+        let numbers = launch
+            .arguments
+            .iter()
+            .flat_map(|it| it.split(|c: char| !c.is_ascii_digit()));
+        self.named
+            .borrow_mut()
+            .extend(numbers.flat_map(str::parse::<u16>));
+    }
+
+    /// Whether a connection may have been the controller's own, and not a node's.
+    pub(super) fn may_own(&self, from: SocketAddr, to: SocketAddr) -> bool {
+        self.used.borrow().contains(&from.port()) || self.named.borrow().contains(&to.port())
     }
 }

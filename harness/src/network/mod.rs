@@ -89,6 +89,12 @@ impl Network {
         }
     }
 
+    pub fn require_traffic(&self) {
+        if let Self::Proxy(network) = self {
+            network.require_traffic();
+        }
+    }
+
     pub async fn audit(&self) {
         if let Self::Proxy(network) = self {
             network.audit().await;

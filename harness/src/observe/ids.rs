@@ -33,6 +33,15 @@ impl Ids {
     }
 }
 
+/// Whether an id that is no node's is a usual way to say that there is no leader or vote.
+pub fn means_nobody(id: &str) -> bool {
+    let word = id
+        .trim_matches(|c: char| !c.is_alphanumeric())
+        .to_lowercase();
+    let words = ["none", "null", "nil", "nobody", "unknown"];
+    id == "-1" || word.chars().all(|c| c == '0') || words.contains(&word.as_str())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

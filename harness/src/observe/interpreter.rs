@@ -1,13 +1,13 @@
 //! From a system's own words to the history's, keeping only what is news or evidence.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use usurp_checker::event::{Status, Vote};
-use usurp_checker::{Cluster, EndPoint, Event, Micros, Name, Term, Terms};
+use usurp_checker::{Check, Cluster, EndPoint, Event, Micros, Name, Term, Terms};
 
 use super::acts::ActReigns;
-use super::ids::Ids;
+use super::ids::{Ids, means_nobody};
 use super::reading::{Observation, observe};
 use super::reigns::Reigns;
 use super::tally::Tally;
@@ -32,6 +32,8 @@ pub struct Interpreter {
     ids: Ids,
     /// The latest term in each node's log, for the lines that have none.
     carried: HashMap<(EndPoint, Option<Name>), Term>,
+    /// The elections in which each node has given a status with a term since it started.
+    dated: HashSet<(EndPoint, Option<Name>)>,
     /// The latest status that was kept, from each node's log and from each of its polls.
     kept: HashMap<(EndPoint, Option<Name>, Option<usize>), Status>,
     pub reigns: Reigns,
@@ -52,8 +54,9 @@ impl Interpreter {
             roles: plan.file.roles.clone(),
             terms: plan.file.terms,
             carried: HashMap::new(),
+            dated: HashSet::new(),
             kept: HashMap::new(),
-            reigns: Reigns::default(),
+            reigns: Reigns::new(plan.checks.contains(&Check::ExclusiveLeadership)),
             acts: ActReigns::default(),
             tally: Tally {
                 observers: vec![Default::default(); plan.readings.len()],
@@ -65,6 +68,7 @@ impl Interpreter {
     /// A term from before a restart must not be lent to a line after it.
     pub fn forget(&mut self, node: EndPoint) {
         self.carried.retain(|(other, _), _| *other != node);
+        self.dated.retain(|(other, _)| *other != node);
     }
 
     pub fn read(
@@ -115,11 +119,12 @@ impl Interpreter {
             }
         };
         let name = |node| cluster.name(node).clone();
-        let leader = seen.leader.as_ref().and_then(|id| self.node_called(id));
+        let leader = seen.leader.and_then(|id| self.name_for(&id, cluster));
         let mut events = Vec::new();
 
+        let known = leader.as_deref().and_then(|leader| cluster.find(leader));
         let implied =
-            || leader.map(|leader| if leader == node { "leader" } else { "follower" }.into());
+            || known.map(|leader| if leader == node { "leader" } else { "follower" }.into());
         if let Some(role) = seen
             .role
             .map(|word| self.role_called(&word))
@@ -127,9 +132,7 @@ impl Interpreter {
         {
             self.tally.observers[observer].role(&role, text);
             // Beside a term from another moment, a leader's name would be false evidence.
-            let leader = leader
-                .filter(|leader| own_term.is_some() && *leader != node)
-                .map(name);
+            let leader = leader.filter(|_| own_term.is_some() && known != Some(node));
             let status = Status {
                 since,
                 node: name(node),
@@ -146,24 +149,28 @@ impl Interpreter {
             }
         }
         if let (Some(candidate), Some(term)) =
-            (seen.vote.and_then(|id| self.node_called(&id)), term)
+            (seen.vote.and_then(|id| self.name_for(&id, cluster)), term)
         {
             events.push(Event::Vote(Vote {
                 node: name(node),
                 term,
-                candidate: name(candidate),
+                candidate,
                 group,
             }));
         }
         Ok(events)
     }
 
-    fn node_called(&mut self, id: &str) -> Option<EndPoint> {
-        let node = self.ids.find(id);
-        if node.is_none() {
-            self.tally.unknown_id(id);
+    /// An id that is no node's goes into the history as it is, since two of them may hide a violation.
+    fn name_for(&mut self, id: &str, cluster: &Cluster) -> Option<Name> {
+        if let Some(node) = self.ids.find(id) {
+            return Some(cluster.name(node).clone());
         }
-        node
+        if means_nobody(id) || cluster.find(id).is_some() {
+            return None;
+        }
+        self.tally.unknown_id(id);
+        Some(format!("{id:.200}").into())
     }
 
     fn role_called(&self, word: &str) -> Name {
@@ -184,13 +191,14 @@ impl Interpreter {
         origin: Origin,
         cluster: &Cluster,
     ) -> Result<Option<Status>, String> {
+        let election = (node, status.group.clone());
+        self.dated.extend(status.term.map(|_| election.clone()));
         if !status.leads() {
             return Ok(Some(status));
         }
-        let belief = cluster.belief(node, status.group.as_deref());
-        if self.terms == Terms::Reported && status.term.or(belief.term).is_none() {
+        if self.terms == Terms::Reported && !self.dated.contains(&election) {
             return Err(
-                "it claims to lead and has given no term; read one, or say `terms: none`"
+                "it claims to lead and has given no term since it started; read one, or say `terms: none`"
                     .to_owned(),
             );
         }

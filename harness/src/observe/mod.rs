@@ -20,7 +20,7 @@ use std::rc::Rc;
 
 use usurp_checker::{EndPoint, EndPoints};
 
-pub use output::Output;
+pub use output::{BUFFERED, Output};
 pub use poll::Polls;
 pub use tally::{ObserverTally, Tally};
 

@@ -14,6 +14,9 @@ use crate::target::Stream;
 /// The least that C's and most other runtimes' buffers hold before they flush.
 const BLOCK_BYTES: usize = 4096;
 
+pub const BUFFERED: &str = "output is buffered. Programs hold back standard output when it is a pipe: flush after each \
+                            line, set PYTHONUNBUFFERED=1 under `env`, or start the command with `stdbuf -oL`";
+
 pub struct Output {
     node: EndPoint,
     part: Option<Name>,
@@ -98,9 +101,29 @@ impl Observers {
         }
     }
 
+    /// Reads all that the processes which outlive the trial have written.
+    pub fn read_to_end(&self) {
+        self.outputs
+            .borrow()
+            .iter()
+            .for_each(|output| self.read_last(output));
+    }
+
+    /// What a process still has in its buffer now is never seen.
+    fn read_last(&self, output: &Output) {
+        self.catch_up(output.node);
+        let mut observed = output.streams.iter().filter(|it| !it.observers.is_empty());
+        if observed.any(|reader| reader.lines.stopped_at_multiple_of(BLOCK_BYTES)) {
+            let name = self.recorder.cluster().name(output.node).clone();
+            self.recorder.error(format!(
+                "an observation of {name} may have been lost: {BUFFERED}"
+            ));
+        }
+    }
+
     /// Reads a dead process's output to its end.
     pub fn close(&self, output: &Rc<Output>) {
-        self.catch_up(output.node);
+        self.read_last(output);
         for reader in &output.streams {
             // Death may have cut it anywhere, even in a number, so it counts only as a whole JSON object.
             let bytes = reader.lines.take_unfinished();

@@ -1,10 +1,11 @@
 //! Asking nodes, again and again. Each poll has its own task and at most one question open.
 
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use futures_util::future::join_all;
 use tokio::sync::Notify;
-use usurp_checker::{EndPoint, EndPoints};
+use usurp_checker::{Cluster, EndPoint, EndPoints, Micros};
 
 use super::Observers;
 use super::interpreter::Origin;
@@ -22,6 +23,10 @@ struct Poll {
     sent: Rc<Sent>,
     /// A question that was asked in a hurry has been answered, or has failed.
     settled: Notify,
+    /// When the latest question that got an answer was asked.
+    answered: Cell<Option<Micros>>,
+    /// Why the latest one that got none did not.
+    failure: RefCell<String>,
 }
 
 impl Polls {
@@ -44,6 +49,8 @@ impl Polls {
                 hurry: Notify::new(),
                 sent: channel.sent.clone(),
                 settled: Notify::new(),
+                answered: Cell::new(None),
+                failure: RefCell::new("it has not been asked".to_owned()),
             });
             let process = observers.interpreter.borrow().readings[spec.readings[0]]
                 .process
@@ -55,6 +62,19 @@ impl Polls {
             poll
         };
         Self(specs.map(start).collect())
+    }
+
+    /// A polled node that has neither given a role nor answered since it started, and the reason.
+    pub fn unheard(&self, cluster: &Cluster) -> Option<(EndPoint, String)> {
+        let is_unheard = |node| {
+            let belief = cluster.belief(node, None);
+            let mut own = self.0.iter().filter(|poll| poll.node == node);
+            belief.role.is_none() && own.all(|poll| poll.answered.get() < Some(belief.at))
+        };
+        let mut polls = self.0.iter();
+        let poll =
+            polls.find(|poll| cluster.running().contains(poll.node) && is_unheard(poll.node))?;
+        Some((poll.node, poll.failure.borrow().clone()))
     }
 
     /// Puts fresh questions to `nodes`, does `meanwhile` once those have left, and waits for the answers.
@@ -98,6 +118,7 @@ impl Poll {
         let since = observers.recorder.now();
         match channel.call(&self.spec.call).await {
             Ok(reply) => {
+                self.answered.set(Some(since));
                 observers.catch_up(self.node);
                 let text = Text::new(&reply.text);
                 self.spec
@@ -109,9 +130,10 @@ impl Poll {
                 .recorder
                 .error(format!("a poll was lost: {error}")),
             Err(error) => {
+                self.failure.replace(format!("{error:#}"));
                 for at in &self.spec.readings {
                     observers.interpreter.borrow_mut().tally.observers[*at].failure =
-                        Some(format!("{error:#}"));
+                        Some(self.failure.borrow().clone());
                 }
             }
         }

@@ -11,6 +11,8 @@ use super::interpreter::Origin;
 
 #[derive(Default)]
 pub struct Reigns {
+    /// Whether the target promises that two nodes never lead at once.
+    exclusive: bool,
     /// Since when each node has been frozen or cut off from all that could grant it the lease.
     out_of_contact: HashMap<EndPoint, Micros>,
     groups: HashMap<Option<Name>, Succession>,
@@ -26,6 +28,13 @@ struct Succession {
 }
 
 impl Reigns {
+    pub fn new(exclusive: bool) -> Self {
+        Self {
+            exclusive,
+            ..Self::default()
+        }
+    }
+
     pub fn note_contact(&mut self, frozen: EndPoints, cluster: &Cluster, now: Micros) {
         for node in cluster.nodes().iter() {
             if frozen.contains(node) || !cluster.reaches_quorum(node) {
@@ -56,10 +65,15 @@ impl Reigns {
             .out_of_contact
             .get(&node)
             .is_some_and(|since| *since < succession.newest_held_after);
+        // Where a deposed leader may go on claiming, that is no sign of an election.
+        let may_linger = !self.exclusive && cluster.leader(group.as_deref()).is_some();
         let (keeps_number, held_after) = match origin {
             Origin::Poll { since } if since < belief.at => return None,
             Origin::Poll { since } => (
-                cut_off || since <= successor_seen || succession.announced.contains(node),
+                cut_off
+                    || may_linger
+                    || since <= successor_seen
+                    || succession.announced.contains(node),
                 since,
             ),
             Origin::Log { written_after } => (cut_off, written_after),
@@ -82,7 +96,7 @@ impl Reigns {
 
 #[cfg(test)]
 mod tests {
-    use usurp_checker::event::Status;
+    use usurp_checker::event::{Process, ProcessState, Status};
     use usurp_checker::{Checker, Event, Quorum, Record, Start};
 
     use super::*;
@@ -105,7 +119,7 @@ mod tests {
             };
             Self {
                 checker: Checker::new(&start).unwrap(),
-                reigns: Reigns::default(),
+                reigns: Reigns::new(true),
                 now: Micros(0),
             }
         }
@@ -133,17 +147,23 @@ mod tests {
                 leader: None,
                 group: None,
             };
-            let t = self.tick();
-            self.checker
-                .push(
-                    t.0,
-                    &Record {
-                        t,
-                        event: Event::Status(status),
-                    },
-                )
-                .unwrap();
+            self.record(Event::Status(status));
             term.unwrap().0
+        }
+
+        fn record(&mut self, event: Event) {
+            let t = self.tick();
+            self.checker.push(t.0, &Record { t, event }).unwrap();
+            self.checker.settle();
+        }
+
+        fn becomes(&mut self, node: &str, state: ProcessState) {
+            self.record(Event::Process(Process {
+                node: node.into(),
+                state,
+                part: None,
+                detail: None,
+            }));
         }
 
         fn answers(&mut self, node: EndPoint) -> u64 {
@@ -161,6 +181,22 @@ mod tests {
     fn a_node_may_have_won_again_between_two_polls() {
         let mut story = Story::new();
         assert_eq!([A, A, B, A].map(|node| story.answers(node)), [1, 1, 2, 3]);
+    }
+
+    #[test]
+    fn where_claims_may_overlap_an_old_one_is_no_election_while_its_successor_leads() {
+        let mut story = Story {
+            reigns: Reigns::new(false),
+            ..Story::new()
+        };
+        story.becomes("a", ProcessState::Running);
+        story.becomes("b", ProcessState::Running);
+        assert_eq!(
+            [A, B, A, B, A].map(|node| story.answers(node)),
+            [1, 2, 1, 2, 1]
+        );
+        story.becomes("b", ProcessState::Paused);
+        assert_eq!(story.answers(A), 3);
     }
 
     #[test]

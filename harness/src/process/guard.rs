@@ -36,8 +36,9 @@ pub fn run() -> io::Result<()> {
     let exit = match start(&launch) {
         Ok(mut tree) => {
             let served = tree.serve(&mut orders, &control);
-            tree.kill_all();
-            served.map_or_else(Exit::failed, |()| tree.exit)
+            served
+                .and(tree.kill_all())
+                .map_or_else(Exit::failed, |()| tree.exit)
         }
         Err(error) => Exit::failed(format!(
             "cannot start {}: {error}",
@@ -132,17 +133,17 @@ impl Tree {
             } else if ordered || by_controller {
                 match read(orders) {
                     Some(Order::Pause) => {
-                        pause();
+                        pause()?;
                         control.write_all(&line(&Report::Paused)?)?;
                     }
                     Some(Order::Resume) => {
-                        signal_all(Signal::SIGCONT);
+                        signal_all(Signal::SIGCONT)?;
                         control.write_all(&line(&Report::Running)?)?;
                     }
                     Some(Order::Terminate) => {
                         self.exit.asked = true;
-                        signal_all(Signal::SIGTERM);
-                        signal_all(Signal::SIGCONT);
+                        signal_all(Signal::SIGTERM)?;
+                        signal_all(Signal::SIGCONT)?;
                     }
                     Some(Order::Kill) | None => {
                         self.exit.asked = true;
@@ -179,31 +180,38 @@ impl Tree {
     }
 
     /// Orphans come to the guard, so going round until no child is left catches every fork.
-    fn kill_all(&mut self) {
+    fn kill_all(&mut self) -> io::Result<()> {
         while self.reap() {
-            signal_all(Signal::SIGKILL);
+            signal_all(Signal::SIGKILL)?;
             std::thread::sleep(GLANCE);
         }
+        Ok(())
     }
 }
 
-fn signal_all(signal: Signal) -> Vec<Pid> {
+/// Signals all that it may, even if it then fails for one that it may not.
+fn signal_all(signal: Signal) -> io::Result<Vec<Pid>> {
     let tree = tree::descendants(Pid::this());
-    for pid in &tree {
-        // It may have exited since it was listed.
-        let _ = kill(*pid, signal);
+    // Any other failure is that of a process that has exited since it was listed.
+    let refused = tree
+        .iter()
+        .filter(|pid| kill(**pid, signal) == Err(Errno::EPERM));
+    match refused.max() {
+        Some(pid) => Err(io::Error::other(format!(
+            "usurp may not signal process {pid}, which has become another user's and is left running"
+        ))),
+        None => Ok(tree),
     }
-    tree
 }
 
 /// A process can fork before it stops, so this goes on until a stopped tree has no new member.
-fn pause() {
+fn pause() -> io::Result<()> {
     loop {
-        let signalled = signal_all(Signal::SIGSTOP);
+        let signalled = signal_all(Signal::SIGSTOP)?;
         if signalled.iter().all(|pid| tree::is_stopped(*pid))
             && tree::descendants(Pid::this()) == signalled
         {
-            return;
+            return Ok(());
         }
         std::thread::sleep(GLANCE);
     }

@@ -103,7 +103,10 @@ impl LineReader {
     /// Whether nothing is waiting to be read.
     pub fn is_empty(&self) -> io::Result<bool> {
         let mut pipe = [PollFd::new(self.pipe.as_fd(), PollFlags::POLLIN)];
-        Ok(poll(&mut pipe, PollTimeout::ZERO)? == 0)
+        poll(&mut pipe, PollTimeout::ZERO)?;
+        Ok(pipe[0]
+            .revents()
+            .is_some_and(|it| !it.contains(PollFlags::POLLIN)))
     }
 
     /// Whether the writer has stopped in the middle of a line, after whole blocks of this size.

@@ -3,7 +3,7 @@
 use usurp_checker::{Check, Event, Verdict};
 
 use super::text::{counted, message, one_line};
-use crate::observe::{ObserverTally, Tally};
+use crate::observe::{BUFFERED, ObserverTally, Tally};
 use crate::run::doctor::Examination;
 use crate::target::{Reading, Stream};
 
@@ -149,11 +149,7 @@ fn causes(seen: &Examination, verdict: Verdict) -> Vec<String> {
         causes.push(format!("role words are unmapped. The nodes said: {words}. Name the one that means leader, as in `roles: {{ WORD: leader }}`"));
     }
     if verdict != Verdict::Valid && is_buffered(&plan.readings, tally) {
-        causes.push(
-            "output is buffered. Programs hold back standard output when it is a pipe: flush after each line, \
-             set PYTHONUNBUFFERED=1 under `env`, or start the command with `stdbuf -oL`"
-                .to_owned(),
-        );
+        causes.push(BUFFERED.to_owned());
     }
     for (reading, observer) in plan
         .readings
@@ -171,8 +167,7 @@ fn causes(seen: &Examination, verdict: Verdict) -> Vec<String> {
             (None, ..) => format!("no line matched `{reading}`. Compare it with the lines shown above"),
         });
     }
-    // One unknown id is usually the system's word for nobody.
-    if tally.unknown_ids.len() > 1 && verdict != Verdict::Valid {
+    if !tally.unknown_ids.is_empty() && verdict != Verdict::Valid {
         let ids = Vec::from_iter(tally.unknown_ids.iter().map(String::as_str)).join(", ");
         causes.push(format!(
             "some ids belong to no node: {ids}. Give the target an `id`, or read one as a field"

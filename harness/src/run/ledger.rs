@@ -19,6 +19,7 @@ pub struct Ledger {
     pub faults: u64,
     pub failed: u64,
     any_led: bool,
+    any_step: bool,
     punctuality: Punctuality,
     /// No more trials start.
     pub closed: bool,
@@ -38,6 +39,7 @@ impl Ledger {
         self.finished += 1;
         self.failed += u64::from(failed);
         self.any_led |= judgement.startup.is_some();
+        self.any_step |= judgement.steps > 0;
         self.punctuality.wakes += punctuality.wakes;
         self.punctuality.late += punctuality.late;
         if !self.any_led {
@@ -60,7 +62,13 @@ impl Ledger {
         self.reasons.push(why);
     }
 
-    pub fn ending(mut self) -> Ending {
+    /// `meant_harm` is whether the workload has a step that is a fault.
+    pub fn ending(mut self, meant_harm: bool) -> Ending {
+        if meant_harm && !self.any_step && self.failed == 0 && self.reasons.is_empty() {
+            let why = "no fault took effect: every step named nobody or changed nothing. \
+                       A name given with `as` is empty if its `await` timed out";
+            self.reasons.push(why.to_owned());
+        }
         let Punctuality { wakes, late } = self.punctuality;
         let host_too_busy = wakes >= 20 && late as f64 > wakes as f64 * TOO_BUSY;
         if host_too_busy {

@@ -38,7 +38,7 @@ impl Prepared {
         let ledger = jobs::run_trials(&self, &folder)?;
         folder.close(&Ending {
             elapsed: began.elapsed(),
-            ..ledger.ending()
+            ..ledger.ending(self.largest().workload.harms())
         })?;
         Ok(folder)
     }

@@ -14,7 +14,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use usurp_checker::{Check, Event, Judgement};
 use usurp_workloads::{DurationRange, Workload};
 
@@ -170,9 +170,29 @@ impl<'a> Trial<'a> {
         self.start_clients().await?;
         self.play(on_fault).await?;
         self.network.look_for_bypass(BYPASS_INTERVAL / 2).await;
-        let nodes = self.recorder.cluster().nodes();
-        nodes.iter().for_each(|node| self.observers.catch_up(node));
+        self.network.require_traffic();
+        self.hear_from_all().await?;
+        self.observers.read_to_end();
         self.see_out_election().await
+    }
+
+    /// A node that has not been heard since it started could be leading unseen.
+    async fn hear_from_all(&self) -> Result<()> {
+        let limit = self.setup.plan.times.startup;
+        let deadline = self.recorder.now() + limit.into();
+        loop {
+            let unheard = self.polls.unheard(&self.recorder.cluster());
+            let Some((node, why)) = unheard.filter(|_| !self.recorder.has_violation()) else {
+                return Ok(());
+            };
+            ensure!(
+                self.recorder.now() < deadline,
+                "{} gave no status and answered no poll within {} (`startup_timeout`), so it may lead unseen: {why}",
+                self.spec[node.0].name,
+                humantime::format_duration(limit)
+            );
+            tokio::time::sleep(startup::PROBE_INTERVAL).await;
+        }
     }
 
     /// Never returns: what it finds is an error in the history.

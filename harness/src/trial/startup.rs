@@ -11,7 +11,7 @@ use super::{Trial, workplace};
 use crate::exchange::Channel;
 use crate::process::Guarded;
 
-const PROBE_INTERVAL: Duration = Duration::from_millis(10);
+pub(super) const PROBE_INTERVAL: Duration = Duration::from_millis(10);
 const MAX_INIT_OUTPUT: usize = 1 << 20;
 
 impl Trial<'_> {

@@ -131,16 +131,18 @@ impl Supervisor {
     ) {
         let _turn = self.turn.lock().await;
         let chosen = self.slots_of(nodes, part).map(|(at, _)| at);
+        let alive = |at: &usize| self.slots[*at].life.borrow().is_some();
         match signal {
             Signal::Start => self.start(chosen.collect(), step).await,
             Signal::Pause | Signal::Resume => {
                 let changed =
                     join_all(chosen.map(|at| self.freeze(at, signal == Signal::Pause))).await;
-                self.record(changed.into_iter().flatten().collect(), step);
+                // One that woke early may have exited by now, and `watch` has said so.
+                let alive = changed.into_iter().flatten().filter(|(at, _)| alive(at));
+                self.record(alive.collect(), step);
             }
             Signal::Kill | Signal::Terminate => {
                 // What a node does on its way out belongs after the step that sent it there.
-                let alive = |at: &usize| self.slots[*at].life.borrow().is_some();
                 if signal == Signal::Terminate && chosen.clone().any(|at| alive(&at)) {
                     self.recorder
                         .record_together(step.take().into_iter().collect());
@@ -247,6 +249,9 @@ impl Supervisor {
         } else {
             life.process.kill().await
         };
+        if let Some(why) = exit.failure.as_ref().filter(|_| self.shutting_down.get()) {
+            tracing::warn!("{}: {why}", slot.name);
+        }
         // If it died just before it was asked to, that is for `watch` to report.
         exit.asked.then(|| {
             self.bury(slot);

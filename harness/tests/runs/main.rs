@@ -1,5 +1,6 @@
 //! The binary, used as users use it, on real processes.
 
+mod blind_spots;
 mod clients;
 mod clock;
 mod db_lease;

@@ -144,10 +144,13 @@ impl Connection<'_> {
         let table = board.links.borrow();
         let Some(from) = self.from else {
             // It could be anyone's, so it goes on only while that makes no difference.
-            let harmed = table
-                .iter()
-                .any(|(a, b, link)| (a == to || b == to) && link.cut.is_some());
-            return (!harmed).then(Links::default);
+            let peers = (0..board.names.len())
+                .map(EndPoint)
+                .filter(|peer| *peer != to);
+            let mut ways = peers.map(|peer| [table[(peer, to)], table[(to, peer)]]);
+            let way = ways.next().unwrap_or_default();
+            let alike = ways.all(|other| other == way);
+            return (alike && way.iter().all(|link| link.cut.is_none())).then_some(way);
         };
         let links = [table[(from, to)], table[(to, from)]];
         let reset = board.resets(from, to) != self.resets
@@ -172,7 +175,7 @@ impl Connection<'_> {
         let board = &self.entrance.board;
         if self.from.is_none() && !board.owners.died_around(self.accepted) {
             (board.complain)(format!(
-                "a connection to {} was reset during a cut because its source could not be found; \
+                "a connection to {} was reset during a fault because its source could not be found; \
                  for programs with short-lived connections use `addressing: per-link`",
                 board.names[self.entrance.to.0]
             ));

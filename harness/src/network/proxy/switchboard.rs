@@ -19,7 +19,8 @@ pub struct Switchboard {
     pub dialer: Dialer,
     pub owners: Rc<Owners>,
     pub complain: Box<dyn Fn(String)>,
-    pub opened: Instant,
+    /// When the links were last changed, if they have been.
+    pub switched: Cell<Option<Instant>>,
     /// Whether any connection has come to a proxy.
     pub used: Cell<bool>,
     /// Counted, not flagged, so that a reset is not lost if the link is repaired at once.
@@ -37,7 +38,7 @@ impl Switchboard {
             links: RefCell::new(LinkTable::healthy(names.len())),
             changed: Notify::new(),
             dialer: Dialer::default(),
-            opened: Instant::now(),
+            switched: Cell::new(None),
             used: Cell::new(false),
             resets: RefCell::default(),
             names,
@@ -53,6 +54,7 @@ impl Switchboard {
     }
 
     pub fn reset(&self, links: &[(EndPoint, EndPoint)]) {
+        self.switched.set(Some(Instant::now()));
         for &(from, to) in links {
             *self
                 .resets

@@ -29,14 +29,16 @@ impl ProxyNetwork {
     /// too brief to be caught open, and for traffic that is not TCP at all.
     pub async fn audit(&self) {
         self.look_for_bypass(Duration::ZERO).await;
-        let age = self.board.opened.elapsed();
+        let Some(age) = self.board.switched.get().map(|it| it.elapsed()) else {
+            return;
+        };
         let closed = blocking(move || sockets::closed_within(age)).await;
         self.conclude(closed.map(|closed| {
             let ends = closed
                 .iter()
                 .flat_map(|it| [(it.local, it.remote), (it.remote, it.local)]);
             let mut foreign =
-                ends.filter(|(_, dialler)| !self.board.dialer.has_used(dialler.port()));
+                ends.filter(|(port, dialler)| !self.board.dialer.may_own(*dialler, *port));
             let (at, _) = foreign
                 .find_map(|(port, _)| self.proxied.iter().find(|(_, address)| *address == port))?;
             Some(format!(
@@ -47,9 +49,10 @@ impl ProxyNetwork {
         self.require_traffic();
     }
 
-    /// A cut means nothing to a cluster that elected its leader without the proxies.
+    /// Faults and latency mean nothing to a cluster that elects its leaders without the proxies.
     pub fn require_traffic(&self) {
-        if !self.board.used.get() {
+        let mattered = self.board.switched.get().is_some() || self.board.latency.is_some();
+        if mattered && !self.board.used.get() {
             self.conclude(Ok(Some(
                 "no connection has come to a proxy, so the traffic is bypassing them".to_owned(),
             )));
