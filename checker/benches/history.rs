@@ -41,18 +41,11 @@ fn write_history(path: &Path, polls: u64) -> io::Result<()> {
         "exclusive-leadership","terms-never-fall","one-vote-per-term""#
         .replace('\n', "");
     let start = r#""format":1,"nodes":["n0","n1","n2","n3","n4"],"recovery_bound_us":2000000"#;
-    writeln!(
-        file,
-        r#"{{"type":"start","t":0,{start},"checks":[{checks}]}}"#
-    )?;
+    writeln!(file, r#"{{"type":"start","t":0,{start},"checks":[{checks}]}}"#)?;
     let mut write =
         |kind: &str, t: u64, fields: &str| writeln!(file, r#"{{"type":"{kind}","t":{t}{fields}}}"#);
     for node in 0..5 {
-        write(
-            "process",
-            0,
-            &format!(r#","node":"n{node}","state":"running""#),
-        )?;
+        write("process", 0, &format!(r#","node":"n{node}","state":"running""#))?;
     }
     let mut t = 0;
     for term in 1..=EVENTS / (14 + 5 * polls) {
@@ -62,27 +55,17 @@ fn write_history(path: &Path, polls: u64) -> io::Result<()> {
             format!(r#","node":"n{node}","term":{term},"role":"{role}","leader":"n{new}""#)
         };
         let others = (0..5).filter(|&node| node != old);
-        let cut: Vec<_> = others
-            .clone()
-            .map(|to| format!(r#"["n{old}","n{to}"],["n{to}","n{old}"]"#))
-            .collect();
+        let cut: Vec<_> =
+            others.clone().map(|to| format!(r#"["n{old}","n{to}"],["n{to}","n{old}"]"#)).collect();
         let mut round = vec![
             ("fault", r#","name":"isolate-leader""#.to_owned()),
-            (
-                "network",
-                format!(r#","cut":[{}],"degraded":[]"#, cut.join(",")),
-            ),
-            (
-                "status",
-                format!(r#","node":"n{new}","term":{term},"role":"candidate""#),
-            ),
+            ("network", format!(r#","cut":[{}],"degraded":[]"#, cut.join(","))),
+            ("status", format!(r#","node":"n{new}","term":{term},"role":"candidate""#)),
         ];
-        round.extend((0..5).map(|node| {
-            (
-                "vote",
-                format!(r#","node":"n{node}","term":{term},"for":"n{new}""#),
-            )
-        }));
+        round
+            .extend((0..5).map(|node| {
+                ("vote", format!(r#","node":"n{node}","term":{term},"for":"n{new}""#))
+            }));
         round.extend(others.map(|node| ("status", status(node))));
         round.push(("network", r#","cut":[],"degraded":[]"#.to_owned()));
         round.push(("status", status(old)));
@@ -92,11 +75,7 @@ fn write_history(path: &Path, polls: u64) -> io::Result<()> {
         }
         for poll in 0..5 * polls {
             t += 1000;
-            write(
-                "status",
-                t,
-                &format!(r#","since":{}{}"#, t - 300, status(poll % 5)),
-            )?;
+            write("status", t, &format!(r#","since":{}{}"#, t - 300, status(poll % 5)))?;
         }
     }
     write("end", t, "")?;
@@ -126,10 +105,7 @@ fn cpu_seconds() -> f64 {
 /// Not from `getrusage`, which would count the Cargo that this process was forked from.
 fn peak_mib() -> io::Result<u64> {
     let status = fs::read_to_string("/proc/self/status")?;
-    let kib = status
-        .split_whitespace()
-        .skip_while(|&word| word != "VmHWM:")
-        .nth(1);
+    let kib = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
     Ok(kib.unwrap().parse::<u64>().unwrap() / 1024)
 }
 
@@ -137,10 +113,7 @@ fn main() -> io::Result<()> {
     let file = tempfile::NamedTempFile::new()?;
     println!("{EVENTS} events; least CPU time of {REPEATS} runs");
     // The smaller need of memory goes first, because only the peak can be read.
-    for (name, polls) in [
-        ("polled, 1,014 events a term", 200),
-        ("logged, 14 events a term", 0),
-    ] {
+    for (name, polls) in [("polled, 1,014 events a term", 200), ("logged, 14 events a term", 0)] {
         write_history(file.path(), polls)?;
         let mut best = [f64::INFINITY; 3];
         for _ in 0..REPEATS {
@@ -152,14 +125,8 @@ fn main() -> io::Result<()> {
         }
         let [judged, flat, tagged] = best;
         println!("{name}: judged in {judged:.2} s and {} MiB", peak_mib()?);
-        println!(
-            "  {:.2}x parsing into a flat struct ({flat:.2} s)",
-            judged / flat
-        );
-        println!(
-            "  {:.2}x parsing into a tagged enum ({tagged:.2} s)",
-            judged / tagged
-        );
+        println!("  {:.2}x parsing into a flat struct ({flat:.2} s)", judged / flat);
+        println!("  {:.2}x parsing into a tagged enum ({tagged:.2} s)", judged / tagged);
     }
     Ok(())
 }

@@ -59,13 +59,7 @@ fn families() -> Vec<Family> {
     ];
     let mut families = Vec::new();
     for (operations, clients, values, unknown, histories, flaws, against_porcupine) in rows {
-        let shape = Shape {
-            operations,
-            clients,
-            values,
-            unknown,
-            with_cas: true,
-        };
+        let shape = Shape { operations, clients, values, unknown, with_cas: true };
         families.extend(flaws.iter().map(|&flaw| Family {
             shape,
             flaw,
@@ -109,10 +103,7 @@ impl Family {
         let last = if self.against_porcupine {
             let ratio = theirs.div_duration_f64(ours);
             let in_all = theirs.div_duration_f64(ours + filing);
-            format!(
-                "porcupine {:8.3} ms {ratio:7.1}x, with filing {in_all:6.1}x",
-                each(theirs)
-            )
+            format!("porcupine {:8.3} ms {ratio:7.1}x, with filing {in_all:6.1}x", each(theirs))
         } else {
             let peak = getrusage(UsageWho::RUSAGE_SELF).expect("own usage");
             format!("peak {} MB, with the history", peak.max_rss() / 1024)

@@ -71,10 +71,7 @@ impl Checker {
         }
         let place = Place { t: record.t, line };
         if place.t < self.now.t {
-            return Err(Malformed::TimeGoesBack {
-                from: self.now.t,
-                to: place.t,
-            });
+            return Err(Malformed::TimeGoesBack { from: self.now.t, to: place.t });
         }
         if place.t > self.now.t {
             self.settle();
@@ -91,29 +88,17 @@ impl Checker {
         if !std::mem::take(&mut self.unsettled) {
             return;
         }
-        let Self {
-            cluster,
-            findings,
-            now,
-            ..
-        } = self;
+        let Self { cluster, findings, now, .. } = self;
         // Until now the cluster was as it was last judged, but stolen time is not held against it.
-        let until = Place {
-            t: self.stalled_since.take().unwrap_or(now.t),
-            line: now.line,
-        };
+        let until = Place { t: self.stalled_since.take().unwrap_or(now.t), line: now.line };
         for (index, liveness) in self.liveness.iter_mut().enumerate() {
-            liveness
-                .bounded
-                .elapse(Scene::new(cluster, index), until, findings);
+            liveness.bounded.elapse(Scene::new(cluster, index), until, findings);
             liveness.churn.elapse(until.t - self.settled);
         }
         cluster.settle(now.t);
         for (index, liveness) in self.liveness.iter_mut().enumerate() {
             let scene = Scene::new(cluster, index);
-            liveness
-                .recoveries
-                .settle(scene, now.t, self.fault.as_ref(), findings);
+            liveness.recoveries.settle(scene, now.t, self.fault.as_ref(), findings);
             if cluster.is_disturbed() || scene.election.news.changed.is_some() {
                 liveness.stable.settle(scene, now.t, findings);
                 liveness.churn.settle(scene, &mut findings.judgement);
@@ -134,16 +119,9 @@ impl Checker {
 
     pub fn finish(mut self) -> Judgement {
         self.settle();
-        let Self {
-            cluster,
-            mut findings,
-            now,
-            ..
-        } = self;
+        let Self { cluster, mut findings, now, .. } = self;
         for (index, liveness) in self.liveness.iter_mut().enumerate() {
-            liveness
-                .recoveries
-                .finish(Scene::new(&cluster, index), now.t, &mut findings);
+            liveness.recoveries.finish(Scene::new(&cluster, index), now.t, &mut findings);
             liveness.churn.finish(&mut findings.judgement);
         }
         for (index, safety) in self.safety.iter().enumerate() {
@@ -154,20 +132,14 @@ impl Checker {
         if !self.ended {
             findings.doubt("the history has no `end`: the trial was cut short".to_owned());
         }
-        Judgement {
-            startup: cluster.election(0).first_led,
-            length: now.t,
-            ..findings.finish()
-        }
+        Judgement { startup: cluster.election(0).first_led, length: now.t, ..findings.finish() }
     }
 
     fn apply(&mut self, place: Place, event: &Event) -> Result<(), Malformed> {
         match event {
             Event::Start(_) => return Err(Malformed::SecondStart),
             Event::Status(status) => {
-                status
-                    .since
-                    .map_or(Ok(()), |since| in_order(since, place.t))?;
+                status.since.map_or(Ok(()), |since| in_order(since, place.t))?;
                 let index = self.enrol(status.group.as_deref())?;
                 let sighting = self.cluster.status(place, index, status)?;
                 let scene = Scene::new(&self.cluster, index);
@@ -180,17 +152,13 @@ impl Checker {
                 let node = self.cluster.node(&vote.node)?;
                 let index = self.enrol(vote.group.as_deref())?;
                 let scene = Scene::new(&self.cluster, index);
-                self.safety[index]
-                    .one_vote
-                    .vote(scene, place, node, vote, &mut self.findings);
+                self.safety[index].one_vote.vote(scene, place, node, vote, &mut self.findings);
             }
             Event::Act(act) => {
                 let node = self.cluster.node(&act.node)?;
                 let index = self.enrol(act.group.as_deref())?;
                 let scene = Scene::new(&self.cluster, index);
-                self.safety[index]
-                    .acts
-                    .act(scene, place, node, act, &mut self.findings);
+                self.safety[index].acts.act(scene, place, node, act, &mut self.findings);
             }
             Event::Process(process) => {
                 let node = self.cluster.end_point(&process.node)?;

@@ -51,11 +51,7 @@ impl Churn {
             (self.undisturbed_term, self.mid_step) = (None, false);
         }
         if let Some(term) = self.undisturbed_term.filter(|_| !self.mid_step) {
-            let newer = election
-                .news
-                .reigns
-                .iter()
-                .filter(|(reign, _)| reign.term > term);
+            let newer = election.news.reigns.iter().filter(|(reign, _)| reign.term > term);
             judgement.needless_elections += newer.count() as u64;
         }
         if election.leader.is_some() && cluster.owes_leader(election) {
@@ -64,12 +60,8 @@ impl Churn {
 
         let deposed = election.deposed();
         self.claiming = deposed & cluster.running();
-        let over = self
-            .stale_claims
-            .extract_if(.., |&node, _| !deposed.contains(node));
-        judgement
-            .stale_claims
-            .extend(over.map(|(_, length)| length));
+        let over = self.stale_claims.extract_if(.., |&node, _| !deposed.contains(node));
+        judgement.stale_claims.extend(over.map(|(_, length)| length));
     }
 
     pub fn finish(&self, judgement: &mut Judgement) {

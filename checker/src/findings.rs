@@ -54,33 +54,15 @@ impl Findings {
     }
 
     pub fn accuse(&mut self, check: Check, cluster: &Cluster, charge: impl FnOnce() -> Charge) {
-        let kept = self
-            .judgement
-            .violations
-            .iter()
-            .filter(|kept| kept.check == check);
+        let kept = self.judgement.violations.iter().filter(|kept| kept.check == check);
         if !self.judges(check) || kept.count() == KEPT {
             return;
         }
-        let Charge {
-            t,
-            nodes,
-            mut lines,
-            message,
-        } = charge();
+        let Charge { t, nodes, mut lines, message } = charge();
         lines.sort_unstable();
         lines.dedup();
-        let nodes = nodes
-            .into_iter()
-            .map(|node| cluster.name(node).clone())
-            .collect();
-        self.judgement.violations.push(Violation {
-            check,
-            t,
-            nodes,
-            lines,
-            message,
-        });
+        let nodes = nodes.into_iter().map(|node| cluster.name(node).clone()).collect();
+        self.judgement.violations.push(Violation { check, t, nodes, lines, message });
     }
 
     pub fn linearizable(&mut self, found: Conclusion, any_written: bool) {
@@ -105,15 +87,11 @@ impl Findings {
     pub fn finish(mut self) -> Judgement {
         for check in Check::ALL {
             if self.judges(check) {
-                self.judgement
-                    .evidence
-                    .insert(check, self.evidence[check as usize]);
+                self.judgement.evidence.insert(check, self.evidence[check as usize]);
             }
         }
         // Stable, so that violations of one instant stay in the order of their lines.
-        self.judgement
-            .violations
-            .sort_by_key(|violation| violation.t);
+        self.judgement.violations.sort_by_key(|violation| violation.t);
         self.judgement
     }
 }
@@ -127,10 +105,7 @@ pub(crate) struct Scene<'a> {
 
 impl<'a> Scene<'a> {
     pub fn new(cluster: &'a Cluster, election: usize) -> Self {
-        Self {
-            cluster,
-            election: cluster.election(election),
-        }
+        Self { cluster, election: cluster.election(election) }
     }
 
     pub fn name(self, node: EndPoint) -> &'a Name {

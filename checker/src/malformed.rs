@@ -11,10 +11,7 @@ pub enum Malformed {
     NoNodes,
     #[error("`start` lists {0} nodes and services; the limit is {max}", max = EndPoints::CAPACITY)]
     TooManyEndPoints(usize),
-    #[error(
-        "more than {} groups; a `group` names an election, not a term",
-        Cluster::MAX_GROUPS
-    )]
+    #[error("more than {} groups; a `group` names an election, not a term", Cluster::MAX_GROUPS)]
     TooManyGroups,
     #[error("`start` lists {0:?} twice; give each node and service a name of its own")]
     DuplicateName(Name),

@@ -28,12 +28,8 @@ impl Recoveries {
         let Scene { cluster, election } = scene;
         if election.waiting.is_some() && self.open.is_none() {
             findings.witness(Check::BoundedRecovery);
-            self.open = Some(Open {
-                fault: fault.cloned(),
-                opened: now,
-                detection: None,
-                stalled: None,
-            });
+            self.open =
+                Some(Open { fault: fault.cloned(), opened: now, detection: None, stalled: None });
         }
         let Some(open) = &mut self.open else { return };
         if election.news.candidate {
@@ -42,10 +38,7 @@ impl Recoveries {
         if election.waiting.is_some() {
             return;
         }
-        match election
-            .leader
-            .filter(|_| cluster.owes_leader(election) && open.stalled.is_none())
-        {
+        match election.leader.filter(|_| cluster.owes_leader(election) && open.stalled.is_none()) {
             None => self.close(scene, now, RecoveryEnd::Unfinished, findings),
             // A repair brought back a leader that never stopped claiming: nothing was elected.
             Some(old) if cluster.is_disturbed() && election.claim_began(old) < now => {
@@ -87,24 +80,11 @@ impl Recoveries {
     }
 
     fn close(&mut self, scene: Scene, now: Micros, end: RecoveryEnd, findings: &mut Findings) {
-        let Some(Open {
-            fault,
-            opened,
-            detection,
-            stalled,
-        }) = self.open.take()
-        else {
+        let Some(Open { fault, opened, detection, stalled }) = self.open.take() else {
             return;
         };
         let group = scene.election.group.clone();
-        let mut recovery = Recovery {
-            fault,
-            group,
-            opened,
-            length: now - opened,
-            detection,
-            end,
-        };
+        let mut recovery = Recovery { fault, group, opened, length: now - opened, detection, end };
         if let Some(since) = stalled {
             cut_short(&mut recovery, since);
         }
@@ -116,7 +96,5 @@ impl Recoveries {
 fn cut_short(recovery: &mut Recovery, stalled_since: Micros) {
     recovery.end = RecoveryEnd::Unfinished;
     recovery.length = stalled_since - recovery.opened;
-    recovery.detection = recovery
-        .detection
-        .filter(|&detection| detection <= recovery.length);
+    recovery.detection = recovery.detection.filter(|&detection| detection <= recovery.length);
 }

@@ -14,10 +14,7 @@ pub(crate) struct TermMap<V> {
 
 impl<V> Default for TermMap<V> {
     fn default() -> Self {
-        Self {
-            rising: Vec::new(),
-            stragglers: BTreeMap::new(),
-        }
+        Self { rising: Vec::new(), stragglers: BTreeMap::new() }
     }
 }
 
@@ -45,8 +42,6 @@ impl<V> TermMap<V> {
         if term >= last {
             return (term == last).then(|| self.rising.len() - 1);
         }
-        self.rising
-            .binary_search_by_key(&term, |&(term, _)| term)
-            .ok()
+        self.rising.binary_search_by_key(&term, |&(term, _)| term).ok()
     }
 }

@@ -141,9 +141,7 @@ impl From<EndPoint> for EndPoints {
 
 impl FromIterator<EndPoint> for EndPoints {
     fn from_iter<I: IntoIterator<Item = EndPoint>>(members: I) -> Self {
-        members
-            .into_iter()
-            .fold(Self::NONE, |set, member| set | member.into())
+        members.into_iter().fold(Self::NONE, |set, member| set | member.into())
     }
 }
 

@@ -18,9 +18,7 @@ fn main() -> Result<ExitCode> {
         return Ok(usurp::cli::main());
     }
     let plan = Plan::new(TARGETS.open("raft")?, &Overrides::default())?;
-    let mut times = (0..SET_UPS)
-        .map(|_| set_up(&plan))
-        .collect::<Result<Vec<_>>>()?;
+    let mut times = (0..SET_UPS).map(|_| set_up(&plan)).collect::<Result<Vec<_>>>()?;
     times.sort();
     println!(
         "setting up {} nodes, {SET_UPS} times: median {:.1?}, slowest {:.1?}",
@@ -42,17 +40,12 @@ fn main() -> Result<ExitCode> {
     };
     let (proxy, packet) = (start("proxy")?, start("packet")?);
     let (proxy, packet) = (median("proxy", proxy)?, median("packet", packet)?);
-    println!(
-        "packet against proxy: {:+.1}%",
-        (packet / proxy - 1.0) * 100.0
-    );
+    println!("packet against proxy: {:+.1}%", (packet / proxy - 1.0) * 100.0);
     Ok(ExitCode::SUCCESS)
 }
 
 fn set_up(plan: &Plan) -> Result<Duration> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     tokio::task::LocalSet::new().block_on(&runtime, async {
         let began = Instant::now();
         let _network = PacketNetwork::new(&plan.members, None, drop)?;
@@ -68,12 +61,7 @@ fn median(network: &str, run: Child) -> Result<f64> {
         output.status
     );
     let recovery = &serde_json::from_slice::<Value>(&output.stdout)?["recovery"];
-    let median = recovery["p50_ms"]
-        .as_f64()
-        .context("there was no recovery")?;
-    println!(
-        "recovery from a pause, {network}: median {median:.1} ms of {}",
-        recovery["count"]
-    );
+    let median = recovery["p50_ms"].as_f64().context("there was no recovery")?;
+    println!("recovery from a pause, {network}: median {median:.1} ms of {}", recovery["count"]);
     Ok(median)
 }

@@ -30,9 +30,7 @@ struct Proxy {
 impl Proxy {
     fn usurp(latency: Option<&'static str>) -> Result<Self> {
         let (sender, ready) = mpsc::channel();
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         thread::spawn(move || {
             tokio::task::LocalSet::new().block_on(&runtime, async {
                 let members = ["a", "b"].map(|name| Member {
@@ -52,11 +50,7 @@ impl Proxy {
                 let server = TcpListener::bind(network.addresses.listen(b, 0)).unwrap();
                 let task = format!("/proc/self/task/{}", nix::unistd::gettid());
                 sender
-                    .send(Self {
-                        entrance: network.addresses.dial(a, b, 0),
-                        server,
-                        task,
-                    })
+                    .send(Self { entrance: network.addresses.dial(a, b, 0), server, task })
                     .unwrap();
                 std::future::pending::<()>().await;
             });
@@ -65,20 +59,15 @@ impl Proxy {
     }
 
     fn haproxy(folder: &std::path::Path) -> Result<(Self, Child)> {
-        let (front, server) = (
-            TcpListener::bind("127.0.0.1:0")?,
-            TcpListener::bind("127.0.0.1:0")?,
-        );
+        let (front, server) =
+            (TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?);
         let (entrance, config) = (front.local_addr()?, folder.join("haproxy.cfg"));
         let timeouts = "timeout connect 1m\n timeout client 1m\n timeout server 1m";
         let listen = format!(
             "listen l\n mode tcp\n {timeouts}\n bind fd@0\n server s {}",
             server.local_addr()?
         );
-        std::fs::write(
-            &config,
-            format!("global\n nbthread 1\n maxconn 100\n{listen}\n"),
-        )?;
+        std::fs::write(&config, format!("global\n nbthread 1\n maxconn 100\n{listen}\n"))?;
         let program = which::which("haproxy").unwrap_or("/usr/sbin/haproxy".into());
         let child = Command::new(program)
             .arg("-db")
@@ -87,14 +76,7 @@ impl Proxy {
             .stdin(OwnedFd::from(front))
             .spawn();
         let child = child.context("cannot start haproxy")?;
-        Ok((
-            Self {
-                entrance,
-                server,
-                task: format!("/proc/{}", child.id()),
-            },
-            child,
-        ))
+        Ok((Self { entrance, server, task: format!("/proc/{}", child.id()) }, child))
     }
 
     fn connect(&self) -> Result<[TcpStream; 2]> {
@@ -105,9 +87,7 @@ impl Proxy {
 
     fn cpu(&self) -> Result<Duration> {
         let stat = std::fs::read_to_string(format!("{}/schedstat", self.task))?;
-        Ok(Duration::from_nanos(
-            stat.split(' ').next().unwrap_or_default().parse()?,
-        ))
+        Ok(Duration::from_nanos(stat.split(' ').next().unwrap_or_default().parse()?))
     }
 
     /// The median round trip and the proxy's CPU time for each message, in microseconds.
@@ -115,11 +95,7 @@ impl Proxy {
         let [mut near, mut far] = self.connect()?;
         thread::spawn(move || {
             let mut message = vec![0; size];
-            while far
-                .read_exact(&mut message)
-                .and_then(|()| far.write_all(&message))
-                .is_ok()
-            {}
+            while far.read_exact(&mut message).and_then(|()| far.write_all(&message)).is_ok() {}
         });
         let (mut message, mut times, before) = (vec![0; size], Vec::new(), self.cpu()?);
         for _ in 0..count {
@@ -128,10 +104,7 @@ impl Proxy {
             near.read_exact(&mut message)?;
             times.push(began.elapsed().as_secs_f64() * 1e6);
         }
-        Ok([
-            median(times),
-            (self.cpu()? - before).as_secs_f64() * 1e6 / (2 * count) as f64,
-        ])
+        Ok([median(times), (self.cpu()? - before).as_secs_f64() * 1e6 / (2 * count) as f64])
     }
 
     /// In gigabytes a second.
@@ -146,12 +119,8 @@ impl Proxy {
     }
 
     fn measure(&self) -> Result<Vec<f64>> {
-        Ok([
-            &self.ping(100, ROUND_TRIPS)?[..],
-            &self.ping(8000, ROUND_TRIPS / 4)?,
-            &[self.bulk()?],
-        ]
-        .concat())
+        Ok([&self.ping(100, ROUND_TRIPS)?[..], &self.ping(8000, ROUND_TRIPS / 4)?, &[self.bulk()?]]
+            .concat())
     }
 }
 
@@ -163,9 +132,8 @@ fn median(mut values: Vec<f64>) -> f64 {
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (ours, (theirs, mut haproxy)) = (Proxy::usurp(None)?, Proxy::haproxy(folder.path())?);
-    let turns: Result<Vec<_>> = (0..TURNS)
-        .map(|_| Ok([ours.measure()?, theirs.measure()?]))
-        .collect();
+    let turns: Result<Vec<_>> =
+        (0..TURNS).map(|_| Ok([ours.measure()?, theirs.measure()?])).collect();
     haproxy.kill().and_then(|()| haproxy.wait())?;
     let turns = turns?;
     println!("{:<32}{:>9}{:>9}{:>7}", "", "usurp", "haproxy", "ratio");

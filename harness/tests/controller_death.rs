@@ -37,9 +37,7 @@ fn main() -> ExitCode {
     if std::env::var_os(AS_CONTROLLER).is_some() {
         if std::env::args().any(|argument| argument == "--workload") {
             std::thread::spawn(|| {
-                std::io::stdin()
-                    .read_exact(&mut [0])
-                    .map(|()| panic!("as the test asked"))
+                std::io::stdin().read_exact(&mut [0]).map(|()| panic!("as the test asked"))
             });
         }
         return usurp::cli::main();
@@ -89,9 +87,7 @@ fn ends_cleanly(signal: Option<Signal>, code: Option<i32>) {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let mut log = BufReader::new(controller.stderr.take().unwrap())
-        .lines()
-        .map(Result::unwrap);
+    let mut log = BufReader::new(controller.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(log.any(|line| line.contains(r#""node":"n3","state":"paused""#)));
     match signal {
         // To the group, as a terminal or a CI runner sends it.
@@ -100,20 +96,11 @@ fn ends_cleanly(signal: Option<Signal>, code: Option<i32>) {
     }
     assert_eq!(controller.wait().unwrap().code(), code);
 
-    let mut hung_up = [PollFd::new(
-        std::os::fd::AsFd::as_fd(&alive),
-        PollFlags::POLLIN,
-    )];
-    assert_eq!(
-        poll(&mut hung_up, 60_000u16),
-        Ok(1),
-        "a node is still alive"
-    );
+    let mut hung_up = [PollFd::new(std::os::fd::AsFd::as_fd(&alive), PollFlags::POLLIN)];
+    assert_eq!(poll(&mut hung_up, 60_000u16), Ok(1), "a node is still alive");
     assert_eq!(alive.read(&mut [0]).unwrap(), 0);
 
-    let check = usurp("check results/latest/trials/001/history.jsonl --json")
-        .output()
-        .unwrap();
+    let check = usurp("check results/latest/trials/001/history.jsonl --json").output().unwrap();
     assert_eq!(check.status.code(), Some(3));
     let summary: serde_json::Value = serde_json::from_slice(&check.stdout).unwrap();
     assert_eq!(summary["checks"]["one-leader-per-term"]["evidence"], 1);

@@ -27,10 +27,7 @@ struct Bench {
 }
 
 fn on_bench(addressing: Addressing, test: impl AsyncFnOnce(&Bench)) {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     tokio::task::LocalSet::new().block_on(&runtime, async {
         let members = ["a", "b", "c"].map(|name| Member {
             name: name.into(),
@@ -39,46 +36,26 @@ fn on_bench(addressing: Addressing, test: impl AsyncFnOnce(&Bench)) {
         let complaints = Rc::<RefCell<Vec<String>>>::default();
         let heard = complaints.clone();
         let complain = move |message| heard.borrow_mut().push(message);
-        let network = ProxyNetwork::new(&members, addressing, None, Rc::default(), complain)
-            .await
-            .unwrap();
-        let listener = TcpListener::bind(network.addresses.listen(B, 0))
-            .await
-            .unwrap();
-        let bench = Bench {
-            network,
-            listener,
-            complaints,
-        };
-        tokio::time::timeout(Duration::from_secs(60), test(&bench))
-            .await
-            .expect("the test hung");
+        let network =
+            ProxyNetwork::new(&members, addressing, None, Rc::default(), complain).await.unwrap();
+        let listener = TcpListener::bind(network.addresses.listen(B, 0)).await.unwrap();
+        let bench = Bench { network, listener, complaints };
+        tokio::time::timeout(Duration::from_secs(60), test(&bench)).await.expect("the test hung");
         assert_eq!(bench.complaints.take(), [""; 0]);
     });
 }
 
 impl Bench {
     async fn dial(&self, from: EndPoint) -> TcpStream {
-        TcpStream::connect(self.network.addresses.dial(from, B, 0))
-            .await
-            .unwrap()
+        TcpStream::connect(self.network.addresses.dial(from, B, 0)).await.unwrap()
     }
 
     async fn connect(&self, from: EndPoint) -> [TcpStream; 2] {
-        [
-            self.dial(from).await,
-            self.listener.accept().await.unwrap().0,
-        ]
+        [self.dial(from).await, self.listener.accept().await.unwrap().0]
     }
 
     fn set(&self, link: (EndPoint, EndPoint), cut: Option<CutMode>) {
-        self.put(
-            link,
-            Link {
-                cut,
-                ..Link::default()
-            },
-        );
+        self.put(link, Link { cut, ..Link::default() });
     }
 
     fn put(&self, at: (EndPoint, EndPoint), link: Link) {
@@ -111,9 +88,7 @@ impl Bench {
 fn pattern(from: usize, length: usize) -> &'static [u8] {
     const PERIOD: usize = 65_521;
     static BYTES: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| {
-        (0..1 << 21)
-            .map(|at| ((at % PERIOD * 31) ^ (at % PERIOD / 256)) as u8)
-            .collect()
+        (0..1 << 21).map(|at| ((at % PERIOD * 31) ^ (at % PERIOD / 256)) as u8).collect()
     });
     &BYTES[from % PERIOD..][..length]
 }
@@ -142,10 +117,7 @@ impl Transfer {
             );
             self.received += count;
         }
-        assert!(
-            self.received <= self.cut_at.unwrap_or(self.sent),
-            "bytes crossed a cut"
-        );
+        assert!(self.received <= self.cut_at.unwrap_or(self.sent), "bytes crossed a cut");
     }
 
     async fn receive_all(&mut self, at: &TcpStream) {
@@ -251,15 +223,7 @@ fn a_connection_dialled_across_a_cut_arrives_on_repair() {
         bench.settle().await;
         bench.set((A, B), None);
         let mut bytes = Vec::new();
-        bench
-            .listener
-            .accept()
-            .await
-            .unwrap()
-            .0
-            .read_to_end(&mut bytes)
-            .await
-            .unwrap();
+        bench.listener.accept().await.unwrap().0.read_to_end(&mut bytes).await.unwrap();
         assert_eq!(bytes, [7]);
     });
 }
@@ -295,10 +259,7 @@ fn a_reset_waits_for_the_repair_and_follows_the_held_bytes() {
             bench.assert_silent(&far).await;
             bench.set((A, B), None);
             assert_eq!(far.read_u8().await.unwrap(), 1);
-            assert_eq!(
-                far.read_u8().await.unwrap_err().kind(),
-                ErrorKind::ConnectionReset
-            );
+            assert_eq!(far.read_u8().await.unwrap_err().kind(), ErrorKind::ConnectionReset);
         });
     }
 }
@@ -310,10 +271,7 @@ fn a_cut_that_resets_ends_the_connection_even_if_it_is_repaired_at_once() {
         bench.set((A, B), Some(CutMode::Reset));
         bench.set((A, B), None);
         for mut end in ends {
-            assert_eq!(
-                end.read_u8().await.unwrap_err().kind(),
-                ErrorKind::ConnectionReset
-            );
+            assert_eq!(end.read_u8().await.unwrap_err().kind(), ErrorKind::ConnectionReset);
         }
     });
 }
@@ -327,11 +285,7 @@ fn a_slow_link_is_never_faster_than_it_says() {
             (A, B),
             Link {
                 cut: None,
-                impairment: Impairment {
-                    delay,
-                    bandwidth,
-                    ..Impairment::default()
-                },
+                impairment: Impairment { delay, bandwidth, ..Impairment::default() },
             },
         );
         let began = Instant::now();
@@ -345,28 +299,16 @@ fn a_slow_link_is_never_faster_than_it_says() {
 fn a_connection_from_nobody_is_slowed_if_all_are_and_otherwise_reset_aloud() {
     on_bench(Addressing::Shared, async |bench| {
         let [mut near, mut far] = bench.connect(A).await;
-        let impairment = Impairment {
-            delay: "20ms".parse().ok(),
-            ..Impairment::default()
-        };
+        let impairment = Impairment { delay: "20ms".parse().ok(), ..Impairment::default() };
         for peer in [A, WITNESS] {
-            bench.put(
-                (peer, B),
-                Link {
-                    cut: None,
-                    impairment,
-                },
-            );
+            bench.put((peer, B), Link { cut: None, impairment });
         }
         let began = Instant::now();
         near.write_u8(1).await.unwrap();
         assert_eq!(far.read_u8().await.unwrap(), 1);
         assert!(began.elapsed() >= Duration::from_millis(20));
         bench.set((WITNESS, B), None);
-        assert_eq!(
-            far.read_u8().await.unwrap_err().kind(),
-            ErrorKind::ConnectionReset
-        );
+        assert_eq!(far.read_u8().await.unwrap_err().kind(), ErrorKind::ConnectionReset);
         assert!(bench.complaints.take()[0].contains("source could not be found"));
     });
 }
@@ -378,10 +320,7 @@ fn a_connection_from_nobody_is_carried_until_a_cut_and_then_reset_aloud() {
         near.write_u8(1).await.unwrap();
         assert_eq!(far.read_u8().await.unwrap(), 1);
         bench.set((WITNESS, B), Some(CutMode::Hold));
-        assert_eq!(
-            far.read_u8().await.unwrap_err().kind(),
-            ErrorKind::ConnectionReset
-        );
+        assert_eq!(far.read_u8().await.unwrap_err().kind(), ErrorKind::ConnectionReset);
         assert!(bench.complaints.take()[0].contains("source could not be found"));
     });
 }

@@ -17,9 +17,8 @@ impl<T: FromStr<Err: Error>> FromStr for ByName<T> {
     fn from_str(list: &str) -> anyhow::Result<Self> {
         let mut values = BTreeMap::new();
         for item in list.split_terminator(',') {
-            let (name, value) = item
-                .split_once('=')
-                .with_context(|| format!("write `{item}` as NAME=VALUE"))?;
+            let (name, value) =
+                item.split_once('=').with_context(|| format!("write `{item}` as NAME=VALUE"))?;
             let value = value.parse().map_err(|why| anyhow!("`{item}`: {why}"))?;
             let repeated = values.insert(name.to_owned(), value).is_some();
             ensure!(!repeated, "{name} is listed twice");
@@ -31,9 +30,6 @@ impl<T: FromStr<Err: Error>> FromStr for ByName<T> {
 pub fn parse_interval(text: &str) -> anyhow::Result<Duration> {
     let interval = humantime::parse_duration(text)?;
     let sensible = Duration::from_micros(100)..=Duration::from_secs(86_400);
-    ensure!(
-        sensible.contains(&interval),
-        "keep it between 100us and a day"
-    );
+    ensure!(sensible.contains(&interval), "keep it between 100us and a day");
     Ok(interval)
 }

@@ -225,9 +225,7 @@ impl<M: Machine<Record: Clone>> Cluster<M> {
     }
 
     fn deliver(&mut self, node: usize, input: Input<M>) {
-        self.act(node, |machine, now, effects| {
-            machine.handle(now, input, effects)
-        });
+        self.act(node, |machine, now, effects| machine.handle(now, input, effects));
     }
 
     fn carry_out(&mut self, node: usize, effects: Effects<M>) {
@@ -253,7 +251,6 @@ impl<M: Machine<Record: Clone>> Cluster<M> {
     fn post(&mut self, letter: Letter<M>) {
         let delay = Duration::from_micros(self.random.random_range(100..5000));
         self.serial += 1;
-        self.in_flight
-            .insert((self.now + delay, self.serial), letter);
+        self.in_flight.insert((self.now + delay, self.serial), letter);
     }
 }

@@ -82,10 +82,7 @@ impl FromStr for Leap {
         if length.most.is_zero() {
             return Err("a jump must be longer than zero".to_owned());
         }
-        Ok(Self {
-            back: text.starts_with('-'),
-            length,
-        })
+        Ok(Self { back: text.starts_with('-'), length })
     }
 }
 

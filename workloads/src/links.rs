@@ -38,9 +38,7 @@ impl Direction {
             .iter()
             .flat_map(|node| (peers - node.into()).iter().map(move |peer| (node, peer)));
         let outward = pairs.clone().filter(|_| self != Self::In);
-        let inward = pairs
-            .filter(|_| self != Self::Out)
-            .map(|(node, peer)| (peer, node));
+        let inward = pairs.filter(|_| self != Self::Out).map(|(node, peer)| (peer, node));
         outward.chain(inward).collect()
     }
 }
@@ -83,10 +81,7 @@ pub struct LinkTable {
 
 impl LinkTable {
     pub fn healthy(end_points: usize) -> Self {
-        Self {
-            end_points,
-            links: vec![Link::default(); end_points * end_points],
-        }
+        Self { end_points, links: vec![Link::default(); end_points * end_points] }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (EndPoint, EndPoint, &Link)> {
@@ -99,9 +94,7 @@ impl LinkTable {
 
     /// The links whose cut resets connections.
     pub fn resetting(&self) -> Vec<(EndPoint, EndPoint)> {
-        let resetting = self
-            .iter()
-            .filter(|(.., link)| link.cut == Some(CutMode::Reset));
+        let resetting = self.iter().filter(|(.., link)| link.cut == Some(CutMode::Reset));
         resetting.map(|(from, to, _)| (from, to)).collect()
     }
 }

@@ -133,13 +133,9 @@ impl Player {
             recovery(),
         ];
         let steps = round.steps.into_iter().chain(ending.map(Step::from));
-        self.tasks = [
-            Task::Settle,
-            Step::from(recovery()).into(),
-            Task::Phase,
-            Task::Announce(round.name),
-        ]
-        .into();
+        self.tasks =
+            [Task::Settle, Step::from(recovery()).into(), Task::Phase, Task::Announce(round.name)]
+                .into();
         self.tasks.extend(steps.map(Task::from));
         self.bindings.clear();
         self.dice = dice;
@@ -147,11 +143,7 @@ impl Player {
 
     /// Queues the trial's last wait: a cluster that fails just after its last repair must not pass.
     pub fn finish(&mut self) {
-        self.tasks = [
-            Task::Settle,
-            Step::from(Verb::Await(Awaited::Recovery)).into(),
-        ]
-        .into();
+        self.tasks = [Task::Settle, Step::from(Verb::Await(Awaited::Recovery)).into()].into();
     }
 
     /// Once a trial has failed, waiting out the bound would only add the violation's consequences.
@@ -198,10 +190,7 @@ impl Player {
         if self.impatient {
             waiting.wait.give_up_by(now + election.times(3.0));
         }
-        match waiting
-            .wait
-            .progress(cluster, &mut self.sightings, election, now)
-        {
+        match waiting.wait.progress(cluster, &mut self.sightings, election, now) {
             Progress::Until(time) => {
                 self.waiting = Some(waiting);
                 Some(Next::Wait(time))
@@ -217,12 +206,10 @@ impl Player {
                     self.pace.record(now - since);
                 }
                 self.was_led = cluster.is_led();
-                self.bindings
-                    .extend(waiting.bind.map(|name| (name, node.into_iter().collect())));
+                self.bindings.extend(waiting.bind.map(|name| (name, node.into_iter().collect())));
                 match waiting.wait.what {
                     Some(Awaited::Vote) => drop(
-                        self.bindings
-                            .insert(VOTED_FOR.to_owned(), voted_for.into_iter().collect()),
+                        self.bindings.insert(VOTED_FOR.to_owned(), voted_for.into_iter().collect()),
                     ),
                     Some(Awaited::Recovery) if cluster.is_led() => return Some(Next::Recovered),
                     None => self.sightings.forget(),
@@ -241,19 +228,11 @@ impl Player {
             began: now,
             deadline: now + length,
         };
-        self.waiting = Some(Waiting {
-            wait,
-            bind: None,
-            unled_since: None,
-        });
+        self.waiting = Some(Waiting { wait, bind: None, unled_since: None });
     }
 
     fn scope<'a>(&'a mut self, cluster: &'a Cluster) -> Scope<'a> {
-        Scope {
-            cluster,
-            bindings: &self.bindings,
-            dice: &mut self.dice,
-        }
+        Scope { cluster, bindings: &self.bindings, dice: &mut self.dice }
     }
 
     fn play(&mut self, step: &Step, cluster: &Cluster, now: Micros) -> Option<Action> {
@@ -284,13 +263,8 @@ impl Player {
                 self.rewire(step, nodes, cluster)
             }
         };
-        self.bindings
-            .extend(step.options.bind.clone().map(|name| (name, nodes)));
-        change.map(|change| Action {
-            text: step.to_string(),
-            nodes,
-            change,
-        })
+        self.bindings.extend(step.options.bind.clone().map(|name| (name, nodes)));
+        change.map(|change| Action { text: step.to_string(), nodes, change })
     }
 
     fn subject(&mut self, step: &Step, cluster: &Cluster) -> EndPoints {
@@ -299,9 +273,9 @@ impl Player {
             Verb::Heal(all) | Verb::Resume(all) | Verb::Restart(all) if *all == "all".into() => {
                 cluster.nodes() | cluster.services()
             }
-            verb => verb
-                .subject()
-                .map_or(cluster.nodes(), |nodes| self.scope(cluster).resolve(nodes)),
+            verb => {
+                verb.subject().map_or(cluster.nodes(), |nodes| self.scope(cluster).resolve(nodes))
+            }
         }
     }
 
@@ -312,9 +286,7 @@ impl Player {
             (Awaited::Calm, None) => self.pace.election(cluster.bound()).times(CALM_PATIENCE),
             (_, None) => cluster.bound(),
         };
-        let of = self
-            .scope(cluster)
-            .resolve_or(&step.options.of, cluster.nodes());
+        let of = self.scope(cluster).resolve_or(&step.options.of, cluster.nodes());
         self.waiting = Some(Waiting {
             wait: Wait {
                 what: Some(what),
@@ -342,18 +314,10 @@ impl Player {
 
     fn retime(&mut self, step: &Step, nodes: EndPoints) -> Option<ClockChange> {
         let skew = step.options.rate.map(ClockChange::Skew);
-        let jump = step
-            .options
-            .by
-            .map(|by| ClockChange::Jump(by.draw_seconds(&mut self.dice)));
+        let jump = step.options.by.map(|by| ClockChange::Jump(by.draw_seconds(&mut self.dice)));
         let before = self.clocks_off;
-        self.clocks_off = if step.verb.harms_clocks() {
-            before | nodes
-        } else {
-            before - nodes
-        };
-        skew.or(jump)
-            .or((self.clocks_off != before).then_some(ClockChange::Sync))
+        self.clocks_off = if step.verb.harms_clocks() { before | nodes } else { before - nodes };
+        skew.or(jump).or((self.clocks_off != before).then_some(ClockChange::Sync))
     }
 
     fn rewire(&mut self, step: &Step, nodes: EndPoints, cluster: &Cluster) -> Option<Change> {
@@ -384,10 +348,7 @@ impl Player {
             _ => everyone,
         };
         let peers = self.scope(cluster).resolve_or(&step.options.peers, peers);
-        step.options
-            .direction
-            .unwrap_or_default()
-            .links(nodes, peers)
+        step.options.direction.unwrap_or_default().links(nodes, peers)
     }
 
     /// The nodes in the order in which they fill a shape: `around` first, the rest at random.

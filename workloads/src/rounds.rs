@@ -24,12 +24,7 @@ pub struct Rounds<'a> {
 
 impl<'a> Rounds<'a> {
     pub fn new(workload: &'a Workload, stage: Stage, dice: Dice) -> Self {
-        Self {
-            workload,
-            stage,
-            dice,
-            played: 0,
-        }
+        Self { workload, stage, dice, played: 0 }
     }
 }
 
@@ -42,11 +37,8 @@ impl Iterator for Rounds<'_> {
         let mut all = scenarios.iter();
         let opening = all.find(|it| self.played == 0 && it.tactic == Some(Tactic::Failover));
         let scenario = match self.workload.order {
-            Order::Random => opening.or_else(|| {
-                scenarios
-                    .choose_weighted(&mut self.dice, Scenario::weight)
-                    .ok()
-            })?,
+            Order::Random => opening
+                .or_else(|| scenarios.choose_weighted(&mut self.dice, Scenario::weight).ok())?,
             Order::Listed => &scenarios[self.played.checked_rem(scenarios.len())?],
         };
         self.played += 1;

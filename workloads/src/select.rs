@@ -64,11 +64,8 @@ pub enum Count {
 }
 
 impl Count {
-    const WORDS: [(&str, Self); 3] = [
-        ("minority", Self::Minority),
-        ("half", Self::Half),
-        ("majority", Self::Majority),
-    ];
+    const WORDS: [(&str, Self); 3] =
+        [("minority", Self::Minority), ("half", Self::Half), ("majority", Self::Majority)];
 
     fn of(self, nodes: usize) -> usize {
         match self {
@@ -84,15 +81,10 @@ impl std::str::FromStr for Count {
     type Err = String;
 
     fn from_str(word: &str) -> Result<Self, String> {
-        let named = Self::WORDS
-            .into_iter()
-            .find(|(name, _)| *name == word)
-            .map(|(_, count)| count);
-        named
-            .or(word.parse().ok().map(Self::Exactly))
-            .ok_or_else(|| {
-                text::unknown("count", word, Self::WORDS.map(|(name, _)| name)) + ", or a number"
-            })
+        let named = Self::WORDS.into_iter().find(|(name, _)| *name == word).map(|(_, count)| count);
+        named.or(word.parse().ok().map(Self::Exactly)).ok_or_else(|| {
+            text::unknown("count", word, Self::WORDS.map(|(name, _)| name)) + ", or a number"
+        })
     }
 }
 
@@ -120,25 +112,23 @@ impl Scope<'_> {
     pub fn resolve(&mut self, selector: &Selector) -> EndPoints {
         match selector {
             Selector::Word(word) => self.word(word),
-            Selector::Union(all) => all
-                .iter()
-                .fold(EndPoints::NONE, |set, one| set | self.resolve(one)),
+            Selector::Union(all) => {
+                all.iter().fold(EndPoints::NONE, |set, one| set | self.resolve(one))
+            }
             Selector::Subset(subset) => {
                 let from = self.resolve_or(&subset.from, self.cluster.nodes());
                 let with = self.resolve_or(&subset.with, EndPoints::NONE);
                 let pool = from - with - self.resolve_or(&subset.without, EndPoints::NONE);
-                let count = subset.count.map_or(EndPoints::CAPACITY, |count| {
-                    count.of(self.cluster.nodes().len())
-                });
+                let count = subset
+                    .count
+                    .map_or(EndPoints::CAPACITY, |count| count.of(self.cluster.nodes().len()));
                 with | self.draw(pool, count.saturating_sub(with.len()))
             }
         }
     }
 
     pub fn resolve_or(&mut self, selector: &Option<Selector>, default: EndPoints) -> EndPoints {
-        selector
-            .as_ref()
-            .map_or(default, |selector| self.resolve(selector))
+        selector.as_ref().map_or(default, |selector| self.resolve(selector))
     }
 
     fn word(&mut self, word: &str) -> EndPoints {
@@ -173,10 +163,7 @@ impl Scope<'_> {
     }
 
     fn draw(&mut self, pool: EndPoints, count: usize) -> EndPoints {
-        pool.iter()
-            .choose_multiple(self.dice, count.min(pool.len()))
-            .into_iter()
-            .collect()
+        pool.iter().choose_multiple(self.dice, count.min(pool.len())).into_iter().collect()
     }
 }
 

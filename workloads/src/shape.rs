@@ -53,13 +53,8 @@ mod tests {
     fn reach(shape: Shape, size: usize) -> Vec<usize> {
         let row: Vec<_> = (0..size).map(EndPoint).collect();
         let cuts = shape.cuts(&row);
-        assert!(
-            cuts.iter().all(|&(a, b)| cuts.contains(&(b, a))),
-            "shapes cut both ways"
-        );
-        row.iter()
-            .map(|node| size - cuts.iter().filter(|cut| cut.0 == *node).count())
-            .collect()
+        assert!(cuts.iter().all(|&(a, b)| cuts.contains(&(b, a))), "shapes cut both ways");
+        row.iter().map(|node| size - cuts.iter().filter(|cut| cut.0 == *node).count()).collect()
     }
 
     #[test]
@@ -75,11 +70,7 @@ mod tests {
     #[test]
     fn majorities_are_where_the_names_say_at_every_size() {
         for size in 2..=15 {
-            assert!(
-                reach(Shape::NoMajority, size)
-                    .iter()
-                    .all(|side| side * 2 <= size)
-            );
+            assert!(reach(Shape::NoMajority, size).iter().all(|side| side * 2 <= size));
             assert!(reach(Shape::Ring, size).iter().all(|side| side * 2 > size));
         }
     }

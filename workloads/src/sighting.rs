@@ -35,12 +35,7 @@ struct Standing {
 impl Sightings {
     pub fn observe(&mut self, event: &Event, cluster: &Cluster) -> Option<()> {
         let mut saw = |what, node, group: &Option<Name>, voted_for| {
-            self.recent.push(Sighting {
-                what,
-                group: group.clone(),
-                node,
-                voted_for,
-            });
+            self.recent.push(Sighting { what, group: group.clone(), node, voted_for });
         };
         match event {
             Event::Status(status) => {
@@ -80,10 +75,7 @@ impl Sightings {
     pub fn take(&mut self, what: Awaited, of: EndPoints, group: Option<&str>) -> Option<Sighting> {
         let matches =
             |it: &Sighting| it.what == what && of.contains(it.node) && it.group.as_deref() == group;
-        self.recent
-            .iter()
-            .position(matches)
-            .map(|at| self.recent.remove(at))
+        self.recent.iter().position(matches).map(|at| self.recent.remove(at))
     }
 
     pub fn forget(&mut self) {

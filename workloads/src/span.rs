@@ -14,18 +14,12 @@ const LONGEST: Duration = Duration::from_secs(7 * 24 * 3600);
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
     let text = text.trim();
     if text != "0" && text.parse::<f64>().is_ok() {
-        return Err(format!(
-            "`{text}` has no unit; write `{text}ms` or `{text}s`"
-        ));
+        return Err(format!("`{text}` has no unit; write `{text}ms` or `{text}s`"));
     }
     match humantime::parse_duration(text) {
         Ok(duration) if duration <= LONGEST => Ok(duration),
-        Ok(_) => Err(format!(
-            "`{text}` is over the limit of 7 days (`m` is minutes, `M` months)"
-        )),
-        Err(error) => Err(format!(
-            "`{text}` is not a duration such as `150ms` or `2s`: {error}"
-        )),
+        Ok(_) => Err(format!("`{text}` is over the limit of 7 days (`m` is minutes, `M` months)")),
+        Err(error) => Err(format!("`{text}` is not a duration such as `150ms` or `2s`: {error}")),
     }
 }
 
@@ -134,9 +128,7 @@ impl FromStr for Span {
         };
         let number = |word: &str| match word.trim().parse() {
             Ok(number @ 0.0..=1000.0) => Ok(number),
-            _ => Err(format!(
-                "`{text}` should be like `2 elections` or `0.5-3 elections`"
-            )),
+            _ => Err(format!("`{text}` should be like `2 elections` or `0.5-3 elections`")),
         };
         parse_range(count, number).map(|(least, most)| Self::Elections(least, most))
     }
@@ -179,9 +171,7 @@ impl FromStr for Bandwidth {
                 Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * scale)
             })
             .filter(|rate| *rate >= 1.0)
-            .map(|rate| Self {
-                bytes_per_second: rate as u64,
-            })
+            .map(|rate| Self { bytes_per_second: rate as u64 })
             .ok_or_else(|| {
                 format!("`{text}` is not a bandwidth such as `500B/s`, `64kB/s` or `2MB/s`")
             })
@@ -218,9 +208,7 @@ impl FromStr for Chance {
     fn from_str(text: &str) -> Result<Self, String> {
         match text.strip_suffix('%').map(|number| number.trim().parse()) {
             Some(Ok(percent)) if percent > 0.0 && percent <= 100.0 => Ok(Self { percent }),
-            _ => Err(format!(
-                "`{text}` is not a share above 0% and up to 100%, such as `10%`"
-            )),
+            _ => Err(format!("`{text}` is not a share above 0% and up to 100%, such as `10%`")),
         }
     }
 }

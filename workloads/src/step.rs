@@ -183,16 +183,9 @@ impl Verb {
             Self::Isolate(_) => &["as", "direction", "mode"],
             Self::Cut(_) => &["as", "peers", "direction", "mode"],
             Self::Shape(_) => &["around", "mode"],
-            Self::Slow(_) => &[
-                "as",
-                "peers",
-                "direction",
-                "delay",
-                "bandwidth",
-                "loss",
-                "duplicate",
-                "reorder",
-            ],
+            Self::Slow(_) => {
+                &["as", "peers", "direction", "delay", "bandwidth", "loss", "duplicate", "reorder"]
+            }
             Self::Reset(_) => &["as", "peers"],
             Self::Heal(_) => &["as", "peers", "direction"],
             Self::Pause(_) | Self::Resume(_) | Self::Restart(_) => &["as", "part"],
@@ -242,13 +235,8 @@ impl Verb {
 
 impl Step {
     pub fn selectors(&self) -> impl Iterator<Item = &Selector> {
-        let Options {
-            peers, around, of, ..
-        } = &self.options;
-        self.verb
-            .subject()
-            .into_iter()
-            .chain([peers, around, of].into_iter().flatten())
+        let Options { peers, around, of, .. } = &self.options;
+        self.verb.subject().into_iter().chain([peers, around, of].into_iter().flatten())
     }
 
     pub fn impairment(&self, election: Micros) -> crate::Impairment {
@@ -264,10 +252,7 @@ impl Step {
 
 impl From<Verb> for Step {
     fn from(verb: Verb) -> Self {
-        Self {
-            verb,
-            options: Options::default(),
-        }
+        Self { verb, options: Options::default() }
     }
 }
 
@@ -276,12 +261,7 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let json = serde_json::to_string(self).map_err(|_| fmt::Error)?;
         let inner = &json[1..json.len() - 1];
-        f.write_str(
-            &inner
-                .replace("\":", ": ")
-                .replace(',', ", ")
-                .replace('"', ""),
-        )
+        f.write_str(&inner.replace("\":", ": ").replace(',', ", ").replace('"', ""))
     }
 }
 
@@ -316,15 +296,9 @@ impl<'de> Visitor<'de> for StepReader {
             }
         }
         let Some((name, verb)) = verb else {
-            return Err(Error::custom(format!(
-                "a step needs one of: {}",
-                Verb::KEYS.join(", ")
-            )));
+            return Err(Error::custom(format!("a step needs one of: {}", Verb::KEYS.join(", "))));
         };
-        if let Some(key) = given
-            .iter()
-            .find(|key| !verb.options().contains(&key.as_str()))
-        {
+        if let Some(key) = given.iter().find(|key| !verb.options().contains(&key.as_str())) {
             let allowed = verb.options().join(", ");
             return Err(Error::custom(format!(
                 "this `{name}` has no option `{key}`; it takes [{allowed}]"
@@ -332,17 +306,15 @@ impl<'de> Visitor<'de> for StepReader {
         }
         let step = Step { verb, options };
         if matches!(step.verb, Verb::Slow(_)) && step.impairment(Micros(0)) == Default::default() {
-            return Err(Error::custom(
-                "`slow` needs to say how, such as `delay: 20ms`",
-            ));
+            return Err(Error::custom("`slow` needs to say how, such as `delay: 20ms`"));
         }
         match (&step.verb, step.options.rate, step.options.by) {
-            (Verb::Skew(_), None, _) => Err(Error::custom(
-                "`skew` needs a rate, such as `rate: fast` or `rate: 0.5`",
-            )),
-            (Verb::Jump(_), _, None) => Err(Error::custom(
-                "`jump` needs to say how far, such as `by: 10s` or `by: -1h`",
-            )),
+            (Verb::Skew(_), None, _) => {
+                Err(Error::custom("`skew` needs a rate, such as `rate: fast` or `rate: 0.5`"))
+            }
+            (Verb::Jump(_), _, None) => {
+                Err(Error::custom("`jump` needs to say how far, such as `by: 10s` or `by: -1h`"))
+            }
             _ => Ok(step),
         }
     }

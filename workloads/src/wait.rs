@@ -48,10 +48,7 @@ impl Wait {
         election: Micros,
         now: Micros,
     ) -> Progress {
-        let over = Progress::Over {
-            node: cluster.leader(None),
-            voted_for: None,
-        };
+        let over = Progress::Over { node: cluster.leader(None), voted_for: None };
         match self.what {
             Some(Awaited::Recovery) => {
                 return match cluster.overdue_at() {
@@ -69,30 +66,20 @@ impl Wait {
                     Some(overdue) => (overdue + Micros(1)).min(self.deadline + cluster.bound()),
                     None => calm.min(self.deadline),
                 };
-                return if now < end {
-                    Progress::Until(end)
-                } else {
-                    over
-                };
+                return if now < end { Progress::Until(end) } else { over };
             }
             Some(Awaited::Leader) if cluster.is_led() => return over,
             Some(Awaited::Agreement) if agrees(cluster) => return over,
             Some(what) => {
                 if let Some(seen) = sightings.take(what, self.of, self.group.as_deref()) {
-                    return Progress::Over {
-                        node: Some(seen.node),
-                        voted_for: seen.voted_for,
-                    };
+                    return Progress::Over { node: Some(seen.node), voted_for: seen.voted_for };
                 }
             }
             None => {}
         }
         match now < self.deadline {
             true => Progress::Until(self.deadline),
-            false => Progress::Over {
-                node: None,
-                voted_for: None,
-            },
+            false => Progress::Over { node: None, voted_for: None },
         }
     }
 }
@@ -104,15 +91,11 @@ fn agrees(cluster: &Cluster) -> bool {
     };
     let term = cluster.belief(leader, None).term;
     let others = (cluster.nodes() & cluster.running()) - leader.into();
-    others
-        .iter()
-        .map(|node| cluster.belief(node, None))
-        .all(|belief| {
-            let settled = belief
-                .role
-                .is_some_and(|role| role != "leader" && !role.ends_with("candidate"));
-            settled && (!cluster.has_terms() || belief.term.is_none_or(|own| Some(own) == term))
-        })
+    others.iter().map(|node| cluster.belief(node, None)).all(|belief| {
+        let settled =
+            belief.role.is_some_and(|role| role != "leader" && !role.ends_with("candidate"));
+        settled && (!cluster.has_terms() || belief.term.is_none_or(|own| Some(own) == term))
+    })
 }
 
 /// How long this cluster takes to elect, which is what `hold: 2 elections` counts in.
@@ -123,10 +106,7 @@ pub(crate) struct Pace {
 
 impl Pace {
     pub fn record(&mut self, recovery: Micros) {
-        self.sorted.insert(
-            self.sorted.partition_point(|other| *other < recovery),
-            recovery,
-        );
+        self.sorted.insert(self.sorted.partition_point(|other| *other < recovery), recovery);
     }
 
     /// The upper quartile: a handover or a heal can end a recovery much faster than a timeout does.

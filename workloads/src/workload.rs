@@ -117,20 +117,12 @@ impl Workload {
     }
 
     fn verbs(&self) -> impl Iterator<Item = &Verb> {
-        self.scenarios
-            .iter()
-            .flat_map(|it| &it.steps)
-            .map(|step| &step.verb)
+        self.scenarios.iter().flat_map(|it| &it.steps).map(|step| &step.verb)
     }
 
     /// Drops the scenarios that are not for this cluster, and checks the names in the rest.
     pub fn fit(&mut self, stage: &Stage) -> Result<(), Mistake> {
-        for (at, scenario) in self
-            .scenarios
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.suits(stage))
-        {
+        for (at, scenario) in self.scenarios.iter().enumerate().filter(|(_, it)| it.suits(stage)) {
             scenario
                 .check(stage)
                 .map_err(|it| Mistake::new(format!("scenarios/{at}/{}", it.path), it.message))?;
@@ -148,10 +140,7 @@ impl Scenario {
     fn suits(&self, stage: &Stage) -> bool {
         self.weight() > 0
             && self.min_nodes.unwrap_or(0) <= stage.nodes.len()
-            && self
-                .needs
-                .iter()
-                .all(|feature| stage.features.contains(feature))
+            && self.needs.iter().all(|feature| stage.features.contains(feature))
     }
 
     fn check(&self, stage: &Stage) -> Result<(), Mistake> {
@@ -209,11 +198,9 @@ fn check_step(step: &Step, stage: &Stage, words: &[String], reserved: usize) -> 
         );
     }
     if step.options.rate.is_some() && !stage.features.contains(&Feature::Skew) {
-        return Err(
-            "a skew has to reach the monotonic clock, which this target spares; \
+        return Err("a skew has to reach the monotonic clock, which this target spares; \
                     `needs: [skew]` leaves a scenario out for such a target"
-                .to_owned(),
-        );
+            .to_owned());
     }
     if step.verb.harms_links() && !stage.features.contains(&Feature::Links) {
         return Err(

@@ -33,10 +33,8 @@ fn every_round_is_a_workload_that_its_target_can_play_again() {
     let kinds: [&[Feature]; 4] = [&[], &[Links], &[Services], &[Links, Services, Parts, Acts]];
     for (size, features) in (2..=7).flat_map(|size| kinds.map(|features| (size, features))) {
         let stage = stage(size, features);
-        let schedule = Workload {
-            scenarios: rounds(&stage, size as u64, 150),
-            ..Workload::default()
-        };
+        let schedule =
+            Workload { scenarios: rounds(&stage, size as u64, 150), ..Workload::default() };
         let text = serde_yaml::to_string(&schedule).unwrap();
         let mut read: Workload = serde_yaml::from_str(&text).unwrap();
         assert_eq!(read.fit(&stage), Ok(()));

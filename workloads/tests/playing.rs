@@ -51,12 +51,7 @@ impl Stage {
     }
 
     fn process(&mut self, node: usize, state: ProcessState) {
-        self.record(Event::Process(Process {
-            node: name(node),
-            state,
-            part: None,
-            detail: None,
-        }));
+        self.record(Event::Process(Process { node: name(node), state, part: None, detail: None }));
     }
 
     fn status(&mut self, node: usize, term: u64, role: &str) {
@@ -87,16 +82,8 @@ impl Stage {
 
     #[track_caller]
     fn signals(&mut self, expected: Signal) -> Vec<usize> {
-        let Next::Act(action) = self.after_waiting() else {
-            panic!("no action came")
-        };
-        assert_eq!(
-            action.change,
-            Change::Signal {
-                signal: expected,
-                part: None
-            }
-        );
+        let Next::Act(action) = self.after_waiting() else { panic!("no action came") };
+        assert_eq!(action.change, Change::Signal { signal: expected, part: None });
         action.nodes.iter().map(|node| node.0).collect()
     }
 }
@@ -208,9 +195,7 @@ fn a_leader_that_was_killed_has_not_stepped_down() {
 fn each_new_leader_puts_off_a_calm() {
     let mut stage = Stage::playing("await: calm, pause: leader");
     for term in 2..8 {
-        let Next::Wait(until) = stage.next() else {
-            panic!("it was calm before term {term}")
-        };
+        let Next::Wait(until) = stage.next() else { panic!("it was calm before term {term}") };
         stage.now = until - Micros(10);
         stage.status(term as usize % 3, term, "leader");
     }

@@ -48,10 +48,8 @@ fn shrink(seed: u64, rate: impl Fn(&dyn Fn(&str) -> bool) -> f64) -> Option<Cand
 #[test]
 fn only_what_a_flaky_failure_needs_is_left() {
     for seed in 0..20 {
-        let best = shrink(seed, |has| {
-            0.7 * f64::from(has("isolate") && has("kill: voted"))
-        })
-        .unwrap();
+        let best =
+            shrink(seed, |has| 0.7 * f64::from(has("isolate") && has("kill: voted"))).unwrap();
         let needed = ["isolate: leader", "await: vote", "kill: voted-for"];
         assert_eq!(steps(&best.schedule), needed, "seed {seed}");
         assert_eq!(best.schedule.nodes, Some(3));

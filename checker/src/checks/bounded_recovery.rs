@@ -24,10 +24,7 @@ impl BoundedRecovery {
         }
         findings.accuse(CHECK, scene.cluster, || {
             let nodes: Vec<_> = scene.cluster.electorate().iter().collect();
-            let names: Vec<_> = nodes
-                .iter()
-                .map(|&node| scene.name(node).as_str())
-                .collect();
+            let names: Vec<_> = nodes.iter().map(|&node| scene.name(node).as_str()).collect();
             Charge {
                 t: began.t + bound,
                 nodes,
@@ -56,14 +53,7 @@ impl BoundedRecovery {
 fn pretender(scene: Scene) -> Option<String> {
     let claimants = scene.election.claimants & scene.cluster.electorate();
     let (node, newest) = (claimants.iter().next()?, scene.election.newest?);
-    let term = scene
-        .election
-        .belief(node)
-        .term
-        .filter(|term| *term < newest.term)?;
+    let term = scene.election.belief(node).term.filter(|term| *term < newest.term)?;
     let name = scene.name(node);
-    Some(format!(
-        "; {name} claims term {term}, but term {} has had a leader",
-        newest.term
-    ))
+    Some(format!("; {name} claims term {term}, but term {} has had a leader", newest.term))
 }

@@ -35,16 +35,8 @@ impl ExclusiveLeadership {
         for node in sighting.leaders() {
             let past = self.pasts.entry(node).or_default();
             past.highest_led = past.highest_led.max(Some(term));
-            if self
-                .succession
-                .last()
-                .is_none_or(|(newest, _)| newest.term < term)
-            {
-                let reign = Reign {
-                    node,
-                    term,
-                    seen: sighting.place.t,
-                };
+            if self.succession.last().is_none_or(|(newest, _)| newest.term < term) {
+                let reign = Reign { node, term, seen: sighting.place.t };
                 self.succession.push((reign, sighting.place.line));
             }
         }
@@ -90,11 +82,7 @@ impl ExclusiveLeadership {
         if let Some(group) = &scene.election.group
             && findings.judges(CHECK)
         {
-            let counts = findings
-                .judgement
-                .group_evidence
-                .entry(group.clone())
-                .or_default();
+            let counts = findings.judgement.group_evidence.entry(group.clone()).or_default();
             counts.insert(CHECK, self.evidence);
         }
     }

@@ -25,16 +25,8 @@ pub(crate) fn process(
     }
     findings.accuse(CHECK, cluster, || {
         let name = cluster.name(node);
-        let part = event
-            .part
-            .as_ref()
-            .map(|part| format!("'s {part}"))
-            .unwrap_or_default();
-        let how = event
-            .detail
-            .as_ref()
-            .map(|how| format!(" ({how})"))
-            .unwrap_or_default();
+        let part = event.part.as_ref().map(|part| format!("'s {part}")).unwrap_or_default();
+        let how = event.detail.as_ref().map(|how| format!(" ({how})")).unwrap_or_default();
         Charge {
             t: place.t,
             nodes: vec![node],

@@ -59,18 +59,11 @@ impl NoStaleAct {
                 return;
             }
         }
-        if self
-            .last_actor
-            .replace(node)
-            .is_some_and(|last| last != node)
-        {
+        if self.last_actor.replace(node).is_some_and(|last| last != node) {
             findings.witness(CHECK);
         }
         if let Some(term) = term
-            && self
-                .highest_terms
-                .get(&node)
-                .is_none_or(|&(highest, _)| highest < term)
+            && self.highest_terms.get(&node).is_none_or(|&(highest, _)| highest < term)
         {
             self.highest_terms.insert(node, (term, deed));
         }
@@ -92,10 +85,7 @@ impl NoStaleAct {
     }
 
     fn unfenced(&mut self, scene: Scene, deed: Deed, term: Term, findings: &mut Findings) {
-        let others = self
-            .highest_terms
-            .values()
-            .filter(|(_, other)| other.node != deed.node);
+        let others = self.highest_terms.values().filter(|(_, other)| other.node != deed.node);
         if let Some(&(newer, successor)) = others.max_by_key(|(term, _)| *term)
             && term <= newer
         {

@@ -20,10 +20,7 @@ impl Testimony {
         if self.witness == self.leader {
             format!("{leader} (by its own claim, line {line})")
         } else {
-            format!(
-                "{leader} (according to {}, line {line})",
-                scene.name(self.witness)
-            )
+            format!("{leader} (according to {}, line {line})", scene.name(self.witness))
         }
     }
 }
@@ -40,11 +37,7 @@ impl OneLeaderPerTerm {
     pub fn status(&mut self, scene: Scene, sighting: &Sighting, findings: &mut Findings) {
         let Some(term) = sighting.term else { return };
         for leader in sighting.leaders() {
-            let testimony = Testimony {
-                leader,
-                witness: sighting.node,
-                line: sighting.place.line,
-            };
+            let testimony = Testimony { leader, witness: sighting.node, line: sighting.place.line };
             let (first, leaders) = self.terms.get_or(term, || {
                 if scene.cluster.nodes().len() > 1 {
                     findings.witness(CHECK);

@@ -41,26 +41,13 @@ impl OneVotePerTerm {
         if !findings.judges(CHECK) {
             return;
         }
-        let &Vote {
-            term,
-            ref candidate,
-            ..
-        } = vote;
-        let ballot = || Ballot {
-            candidate: candidate.clone(),
-            line: place.line,
-        };
+        let &Vote { term, ref candidate, .. } = vote;
+        let ballot = || Ballot { candidate: candidate.clone(), line: place.line };
         let both = |earlier: &Ballot| {
             let (voter, term) = (scene.name(voter), scene.term(term));
-            format!(
-                "{voter} voted for both {} and {candidate} in {term}",
-                earlier.candidate
-            )
+            format!("{voter} voted for both {} and {candidate} in {term}", earlier.candidate)
         };
-        let Ballots {
-            for_nodes,
-            for_unknown_ids,
-        } = self.voters.entry(voter).or_default();
+        let Ballots { for_nodes, for_unknown_ids } = self.voters.entry(voter).or_default();
         let (alike, unlike) = match scene.cluster.find(candidate) {
             Some(_) => (for_nodes, for_unknown_ids),
             None => (for_unknown_ids, for_nodes),
@@ -81,10 +68,7 @@ impl OneVotePerTerm {
                 t: place.t,
                 nodes: vec![voter],
                 lines: vec![earlier.line, place.line],
-                message: format!(
-                    "{}: a node must store a vote before it casts it",
-                    both(earlier)
-                ),
+                message: format!("{}: a node must store a vote before it casts it", both(earlier)),
             });
             *earlier = ballot();
         }

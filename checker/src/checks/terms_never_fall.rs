@@ -23,13 +23,7 @@ pub(crate) struct TermsNeverFall {
 
 impl TermsNeverFall {
     pub fn status(&mut self, scene: Scene, sighting: &Sighting, findings: &mut Findings) {
-        let &Sighting {
-            status,
-            place,
-            node,
-            late,
-            ..
-        } = sighting;
+        let &Sighting { status, place, node, late, .. } = sighting;
         let Some(term) = status.term.filter(|_| !late) else {
             return;
         };

@@ -48,8 +48,7 @@ impl Sighting<'_> {
     /// The nodes that this status shows to be leaders of its term.
     pub fn leaders(&self) -> impl Iterator<Item = EndPoint> + use<> {
         let own = self.status.leads().then_some(self.node);
-        own.into_iter()
-            .chain(self.named.filter(|&named| Some(named) != own))
+        own.into_iter().chain(self.named.filter(|&named| Some(named) != own))
     }
 }
 
@@ -90,13 +89,8 @@ pub(crate) struct Election {
 impl Election {
     /// `went_down` has an entry for each end point.
     pub(super) fn new(group: Option<Name>, went_down: &[Micros]) -> Self {
-        let member = |&at| Member {
-            belief: Belief {
-                at,
-                ..Belief::default()
-            },
-            ..Member::default()
-        };
+        let member =
+            |&at| Member { belief: Belief { at, ..Belief::default() }, ..Member::default() };
         Self {
             group,
             members: went_down.iter().map(member).collect(),
@@ -130,8 +124,7 @@ impl Election {
     /// The claimants above whose term a leader has been seen.
     pub fn deposed(&self) -> EndPoints {
         let newest = self.newest.map(|reign| reign.term);
-        self.claimants
-            .filter(|node| self.belief(node).term < newest)
+        self.claimants.filter(|node| self.belief(node).term < newest)
     }
 
     pub(super) fn hear<'a>(
@@ -144,19 +137,9 @@ impl Election {
         let member = &self.members[node.0];
         let asked_before = |instant| status.since.is_some_and(|since| since < instant);
         // A poll overtaken by a change of term could be about either term.
-        let kept = member
-            .belief
-            .term
-            .filter(|_| !asked_before(member.term_changed));
+        let kept = member.belief.term.filter(|_| !asked_before(member.term_changed));
         let late = asked_before(member.belief.at);
-        let sighting = Sighting {
-            status,
-            place,
-            node,
-            named,
-            term: status.term.or(kept),
-            late,
-        };
+        let sighting = Sighting { status, place, node, named, term: status.term.or(kept), late };
         if !late {
             self.believe(&sighting);
         }
@@ -164,14 +147,7 @@ impl Election {
     }
 
     fn believe(&mut self, sighting: &Sighting) {
-        let &Sighting {
-            status,
-            place,
-            node,
-            named,
-            term,
-            ..
-        } = sighting;
+        let &Sighting { status, place, node, named, term, .. } = sighting;
         let member = &mut self.members[node.0];
         let new_term = term != member.belief.term;
         if new_term {
@@ -182,23 +158,12 @@ impl Election {
             self.claimants.set(node, status.leads());
             self.news.changed = Some(place.line);
         }
-        member.belief = Belief {
-            role: Some(status.role.clone()),
-            term,
-            leader: named,
-            at: place.t,
-        };
+        member.belief =
+            Belief { role: Some(status.role.clone()), term, leader: named, at: place.t };
         self.news.candidate |= status.role == "candidate";
         if let Some(term) = term {
             for node in sighting.leaders() {
-                self.crown(
-                    Reign {
-                        node,
-                        term,
-                        seen: place.t,
-                    },
-                    place.line,
-                );
+                self.crown(Reign { node, term, seen: place.t }, place.line);
             }
         }
     }
@@ -217,11 +182,7 @@ impl Election {
 
     pub(super) fn erase_role(&mut self, node: EndPoint, at: Micros) {
         let belief = &mut self.members[node.0].belief;
-        *belief = Belief {
-            term: belief.term,
-            at,
-            ..Belief::default()
-        };
+        *belief = Belief { term: belief.term, at, ..Belief::default() };
         self.claimants.remove(node);
     }
 

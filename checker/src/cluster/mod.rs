@@ -89,9 +89,7 @@ impl Cluster {
 
     /// Whether the ungrouped election and every recovery group are led.
     pub fn is_led(&self) -> bool {
-        self.recovery_elections()
-            .iter()
-            .all(|election| election.leader.is_some())
+        self.recovery_elections().iter().all(|election| election.leader.is_some())
     }
 
     /// The node by which an election is led now.
@@ -107,10 +105,7 @@ impl Cluster {
     pub fn belief(&self, node: EndPoint, group: Option<&str>) -> Belief {
         match self.index(group) {
             Some(index) => self.elections[index].belief(node).clone(),
-            None => Belief {
-                at: self.went_down[node.0],
-                ..Belief::default()
-            },
+            None => Belief { at: self.went_down[node.0], ..Belief::default() },
         }
     }
 
@@ -118,10 +113,7 @@ impl Cluster {
     /// `bounded-recovery` is broken, if this quiet spell lasts. A group that has not had its
     /// first leader is still starting up, and has no such instant.
     pub fn overdue_at(&self) -> Option<Micros> {
-        let waits = self
-            .recovery_elections()
-            .iter()
-            .filter_map(|election| election.waiting);
+        let waits = self.recovery_elections().iter().filter_map(|election| election.waiting);
         waits.map(|began| began.t + self.bound).min()
     }
 
@@ -224,10 +216,7 @@ impl Cluster {
         status: &'a Status,
     ) -> Result<Sighting<'a>, Malformed> {
         let node = self.roster.node(&status.node)?;
-        let named = status
-            .leader
-            .as_ref()
-            .and_then(|name| self.roster.find_node(name));
+        let named = status.leader.as_ref().and_then(|name| self.roster.find_node(name));
         if !std::mem::replace(&mut self.elections[election].news.heard, true) {
             self.heard.push(election);
         }
@@ -274,11 +263,7 @@ impl Cluster {
     pub(crate) fn settle(&mut self, now: Micros) {
         if let Some(line) = self.disturbance {
             let fair = !self.degraded && self.clocks_off.is_empty();
-            self.electorate = if fair {
-                self.topology.electorate()
-            } else {
-                EndPoints::NONE
-            };
+            self.electorate = if fair { self.topology.electorate() } else { EndPoints::NONE };
             for index in 0..self.elections.len() {
                 self.elections[index].waiting = None;
                 self.reconsider(index, Place { t: now, line });

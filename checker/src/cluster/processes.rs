@@ -62,11 +62,7 @@ impl Processes {
                 tree.vital_parts.clear();
             }
         }
-        let worst = tree
-            .vital_parts
-            .values()
-            .copied()
-            .fold(tree.whole, Ord::max);
+        let worst = tree.vital_parts.values().copied().fold(tree.whole, Ord::max);
         self.running.set(node, worst == Health::Running);
         self.down.set(node, worst == Health::Down);
         health == Health::Down

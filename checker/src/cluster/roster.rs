@@ -30,12 +30,7 @@ impl Roster {
         }
         let nodes = EndPoints::first(start.nodes.len());
         let services = EndPoints::first(names.len()) - nodes;
-        Ok(Self {
-            names,
-            places,
-            nodes,
-            services,
-        })
+        Ok(Self { names, places, nodes, services })
     }
 
     pub fn name(&self, end_point: EndPoint) -> &Name {
@@ -51,12 +46,10 @@ impl Roster {
     }
 
     pub fn end_point(&self, name: &Name) -> Result<EndPoint, Malformed> {
-        self.find(name)
-            .ok_or_else(|| Malformed::UnknownNode(name.clone()))
+        self.find(name).ok_or_else(|| Malformed::UnknownNode(name.clone()))
     }
 
     pub fn node(&self, name: &Name) -> Result<EndPoint, Malformed> {
-        self.find_node(name)
-            .ok_or_else(|| Malformed::UnknownNode(name.clone()))
+        self.find_node(name).ok_or_else(|| Malformed::UnknownNode(name.clone()))
     }
 }

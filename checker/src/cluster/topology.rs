@@ -86,9 +86,9 @@ impl Topology {
     fn island(&self, node: EndPoint) -> EndPoints {
         let mut island = EndPoints::from(node);
         loop {
-            let grown = island.iter().fold(island, |grown, member| {
-                grown | (self.nodes - self.severed(member))
-            });
+            let grown = island
+                .iter()
+                .fold(island, |grown, member| grown | (self.nodes - self.severed(member)));
             if grown == island {
                 return island;
             }

@@ -24,9 +24,7 @@ pub(super) fn record(line: &[u8]) -> Result<Option<Record>, String> {
             Ok(None)
         }
         // The parser saw only this line, so its own line number would mislead.
-        Err(error) => Err(error
-            .to_string()
-            .replace(" at line 1 column ", " at column ")),
+        Err(error) => Err(error.to_string().replace(" at line 1 column ", " at column ")),
     }
 }
 

@@ -26,12 +26,7 @@ pub struct Records<R> {
 
 impl<R: BufRead> Records<R> {
     pub fn new(reader: R) -> Self {
-        Self {
-            reader,
-            buffer: Vec::new(),
-            line: 0,
-            failed: false,
-        }
+        Self { reader, buffer: Vec::new(), line: 0, failed: false }
     }
 
     fn read(&mut self) -> Result<Option<(u64, Record)>, ReadError> {
@@ -67,10 +62,7 @@ impl<R: BufRead> Records<R> {
     }
 
     fn text(&self) -> &[u8] {
-        self.buffer
-            .strip_prefix(BOM)
-            .unwrap_or(&self.buffer)
-            .trim_ascii_end()
+        self.buffer.strip_prefix(BOM).unwrap_or(&self.buffer).trim_ascii_end()
     }
 }
 

@@ -15,11 +15,7 @@ struct Line<F> {
 
 impl Record {
     fn line<F>(&self, r#type: &'static str, fields: F) -> Line<F> {
-        Line {
-            r#type,
-            t: self.t,
-            fields,
-        }
+        Line { r#type, t: self.t, fields }
     }
 }
 

@@ -51,11 +51,7 @@ impl Processes {
         let begun = begun.ok_or_else(|| format!("process {process} has no operation open"))?;
         let ended = match phase {
             Phase::Ok => self.with_value(entry, phase, function)?,
-            _ => Op {
-                phase,
-                function,
-                ..begun.clone()
-            },
+            _ => Op { phase, function, ..begun.clone() },
         };
         let same_values = (begun.expect, begun.value) == (ended.expect, ended.value);
         if begun.function != function

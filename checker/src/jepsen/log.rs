@@ -26,10 +26,7 @@ pub(super) fn read(
             0 => break,
             1..=LONGEST_ENTRY => {}
             _ => {
-                return Err(Error::at(
-                    line,
-                    format!("longer than {LONGEST_ENTRY} bytes"),
-                ));
+                return Err(Error::at(line, format!("longer than {LONGEST_ENTRY} bytes")));
             }
         }
         let text = String::from_utf8_lossy(&bytes);
@@ -46,13 +43,7 @@ pub(super) fn read(
                 edn::read(rest).map_err(|_| malformed())?.0
             }
         };
-        let entry = Entry {
-            process,
-            kind,
-            f,
-            value: &value,
-            t: Micros(0),
-        };
+        let entry = Entry { process, kind, f, value: &value, t: Micros(0) };
         take(line, entry)?;
     }
     Ok(())

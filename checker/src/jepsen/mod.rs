@@ -45,10 +45,7 @@ impl Format {
         let head = head.strip_prefix(BOM).unwrap_or(head).trim_ascii_start();
         let mentions = |word: &[u8]| head.windows(word.len()).any(|it| it == word);
         match head {
-            [b'{', rest @ ..] => rest
-                .trim_ascii_start()
-                .starts_with(b":")
-                .then_some(Self::Edn),
+            [b'{', rest @ ..] => rest.trim_ascii_start().starts_with(b":").then_some(Self::Edn),
             [b'[' | b'(', rest @ ..] if b"{#;".contains(rest.trim_ascii_start().first()?) => {
                 Some(Self::Edn)
             }

@@ -22,10 +22,7 @@ pub(super) enum Exhausted {
 
 impl Budget {
     pub(super) fn for_operations(count: usize) -> Self {
-        Self {
-            steps: 2_000_000_000 + 5_000 * count as u64,
-            states: 1_000_000,
-        }
+        Self { steps: 2_000_000_000 + 5_000 * count as u64, states: 1_000_000 }
     }
 
     pub(super) fn spend(&mut self, steps: usize) -> Result<(), Exhausted> {

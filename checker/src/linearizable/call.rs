@@ -64,7 +64,6 @@ impl Call {
 
     /// What it may have left in the register that wasn't there before.
     pub fn leaves(&self) -> Option<Value> {
-        self.gives
-            .filter(|_| self.effect != Effect::Never && !self.only_looks())
+        self.gives.filter(|_| self.effect != Effect::Never && !self.only_looks())
     }
 }

@@ -82,9 +82,8 @@ impl Ledger {
     }
 
     fn value(&mut self, number: Option<i64>) -> Value {
-        number.map_or(Value::NIL, |number| {
-            Value::numbered(self.values.insert_full(number).0 as u32)
-        })
+        number
+            .map_or(Value::NIL, |number| Value::numbered(self.values.insert_full(number).0 as u32))
     }
 
     fn begin(&mut self, line: u64, t: Micros, op: &Op) -> Result<(), Flaw> {
@@ -97,10 +96,8 @@ impl Ledger {
         let node = op.node.clone().map(|node| self.nodes.insert_full(node).0);
         let entry = self.registers.entry(op.key.clone());
         let index = entry.index();
-        let register = entry.or_insert_with(|| Register {
-            key: op.key.clone(),
-            ..Register::default()
-        });
+        let register =
+            entry.or_insert_with(|| Register { key: op.key.clone(), ..Register::default() });
         let place = (index, register.calls.len());
         if self.open.insert(op.client, place).is_some() {
             return Err(Flaw::Overlap(op.client));

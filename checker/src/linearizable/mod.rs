@@ -117,16 +117,10 @@ fn decide(calls: &[Call], width: usize, budget: &mut Budget) -> Result<Decision,
     // A call that needs what nobody wrote settles the matter, however hard the calls before it are.
     let suspect = witness::first_baseless(calls).unwrap_or(at);
     // Most dead ends of the hasty round are its own fault, and the next round is nearly as quick.
-    let farthest = if width == HASTY_WIDTH && !proven {
-        20
-    } else {
-        suspect
-    };
-    Ok(
-        match witness::find(calls, suspect, farthest, width, budget) {
-            Some(core) => Decision::Unorderable(core),
-            None if proven => Decision::Unorderable(witness::all_until(calls, at)),
-            None => Decision::TooNarrow,
-        },
-    )
+    let farthest = if width == HASTY_WIDTH && !proven { 20 } else { suspect };
+    Ok(match witness::find(calls, suspect, farthest, width, budget) {
+        Some(core) => Decision::Unorderable(core),
+        None if proven => Decision::Unorderable(witness::all_until(calls, at)),
+        None => Decision::TooNarrow,
+    })
 }

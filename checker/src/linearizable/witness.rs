@@ -88,12 +88,7 @@ impl Excerpt {
         let earlier = whole[..first].iter().filter_map(Call::leaves);
         // Nil also stands for the values that nothing needs.
         let initial = earlier.filter(|value| needed.remove(value));
-        Self {
-            initial: initial.chain([Value::NIL]).collect(),
-            calls,
-            places,
-            stock,
-        }
+        Self { initial: initial.chain([Value::NIL]).collect(), calls, places, stock }
     }
 
     fn sweep(&self, width: usize, budget: &mut Budget) -> Result<Outcome, Exhausted> {
@@ -107,9 +102,7 @@ impl Excerpt {
         let mut run = core.len();
         while run > 1 && budget.steps > 0 {
             run = run.div_ceil(2);
-            let needed = core
-                .chunks(run)
-                .filter(|run| !self.release(run, width, budget));
+            let needed = core.chunks(run).filter(|run| !self.release(run, width, budget));
             core = needed.flatten().copied().collect();
         }
         core.into_iter().map(|it| self.places[it]).collect()

@@ -63,11 +63,7 @@ fn compare(
     for history in histories {
         let conclusion = judge(&history);
         assert_eq!(conclusion.inconclusive_reason, None, "{history:#?}");
-        assert_eq!(
-            conclusion.violations.is_empty(),
-            truth(&history),
-            "{history:#?}"
-        );
+        assert_eq!(conclusion.violations.is_empty(), truth(&history), "{history:#?}");
         valid += u64::from(conclusion.violations.is_empty());
     }
     valid
@@ -76,9 +72,8 @@ fn compare(
 #[test]
 fn verdicts_match_brute_force() {
     let histories = (0..10_000).map(|seed| doubtful(seed, 10, 0.4));
-    let valid = compare(histories, |history| {
-        orderable(history, None, &|op| op.outcome == Phase::Ok)
-    });
+    let valid =
+        compare(histories, |history| orderable(history, None, &|op| op.outcome == Phase::Ok));
     assert!((2_000..8_000).contains(&valid), "{valid}");
 }
 
@@ -111,10 +106,7 @@ fn a_small_budget_never_changes_a_verdict() {
     let (mut decided, mut undecided) = (0, 0);
     for seed in 0..2_000 {
         let history = doubtful(seed, 30, 0.3);
-        let budget = Budget {
-            steps: seed,
-            states: 1 + seed as usize % 20,
-        };
+        let budget = Budget { steps: seed, states: 1 + seed as usize % 20 };
         let conclusion =
             generate::feed(&history, &generate::by_line(&history)).finish_within(budget);
         if conclusion.inconclusive_reason.is_some() {

@@ -82,10 +82,7 @@ fn invoke(
     let functions = [Function::Read, Function::Write, Function::Cas];
     let function = functions[rng.random_range(0..2 + usize::from(shape.with_cas))];
     let (expect, value) = match shape.values {
-        Some(values) => (
-            Some(rng.random_range(0..values)),
-            rng.random_range(0..values),
-        ),
+        Some(values) => (Some(rng.random_range(0..values)), rng.random_range(0..values)),
         None => (register, line as i64),
     };
     Operation {
@@ -140,11 +137,7 @@ pub fn feed(history: &[Operation], by_line: &[u32]) -> Linearizability {
         let begins = line == operation.begin;
         let op = Op {
             client: operation.client as u64,
-            phase: if begins {
-                Phase::Invoke
-            } else {
-                operation.outcome
-            },
+            phase: if begins { Phase::Invoke } else { operation.outcome },
             function: operation.function,
             key: "k".into(),
             value: (operation.value).filter(|_| !begins || operation.function != Function::Read),

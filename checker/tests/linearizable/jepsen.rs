@@ -36,10 +36,7 @@ fn edn_reads_the_same_however_it_is_saved() {
         assert_eq!(judgement.evidence, [(Check::Linearizable, 2)].into());
     }
     let by_the_unknown_write = STALE.replace(":value 1, :time 9", ":value 3, :time 9");
-    assert_eq!(
-        judge(&by_the_unknown_write).unwrap().verdict(),
-        Verdict::Valid
-    );
+    assert_eq!(judge(&by_the_unknown_write).unwrap().verdict(), Verdict::Valid);
 }
 
 #[test]
@@ -88,17 +85,11 @@ fn bad_input_is_named_by_line() {
     for (second, problem) in [
         (read, "already has an operation open"),
         ("{:process 1 :type :ok :f :read}", "has no operation open"),
-        (
-            "{:process 0 :type :ok :f :write :value 1}",
-            "something else",
-        ),
+        ("{:process 0 :type :ok :f :write :value 1}", "something else"),
         ("{:process 1 :type :invoke :f :txn}", ":f is :txn"),
         ("{:process 0 :type :done :f :read}", ":type is :done"),
         ("{:process :a :type :invoke :f :read}", "a client's number"),
-        (
-            "{:process 0 :type :ok :f :read :value [1 2]}",
-            "[key value]",
-        ),
+        ("{:process 0 :type :ok :f :read :value [1 2]}", "[key value]"),
         ("{:process 0 :type :ok :f :read :value \"x\"}", "not \"x\""),
         ("{:process 1 :type :invoke :f :cas :value 1}", "[old new]"),
         ("{:process 0 :process 0}", "not valid EDN"),
@@ -109,10 +100,7 @@ fn bad_input_is_named_by_line() {
         (&format!("{{\"{}", "x".repeat(1 << 20)), "1048576 bytes"),
     ] {
         let error = judge(&format!("{read}\n{second}")).unwrap_err();
-        assert!(
-            error.starts_with("line 2: ") && error.contains(problem),
-            "{error}"
-        );
+        assert!(error.starts_with("line 2: ") && error.contains(problem), "{error}");
     }
     let garbled = judge("INFO jepsen.util - 0 :invoke :read nil\nINFO jepsen.util - 0 :ok :re");
     assert!(garbled.unwrap_err().starts_with("line 2: expected"));

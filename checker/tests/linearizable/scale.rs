@@ -17,13 +17,8 @@ fn valid_until_a_read_is_bad(shape: Shape) {
     assert!(conclusion.violations[0].lines.len() <= 6);
 }
 
-const BUSY: Shape = Shape {
-    operations: 10_000,
-    clients: 20,
-    values: Some(5),
-    unknown: 0.0,
-    with_cas: true,
-};
+const BUSY: Shape =
+    Shape { operations: 10_000, clients: 20, values: Some(5), unknown: 0.0, with_cas: true };
 
 #[test]
 fn twenty_busy_clients() {
@@ -32,19 +27,10 @@ fn twenty_busy_clients() {
 
 #[test]
 fn two_percent_unknown() {
-    valid_until_a_read_is_bad(Shape {
-        clients: 5,
-        unknown: 0.02,
-        ..BUSY
-    });
+    valid_until_a_read_is_bad(Shape { clients: 5, unknown: 0.02, ..BUSY });
 }
 
 #[test]
 fn many_unknown_among_values_written_once() {
-    valid_until_a_read_is_bad(Shape {
-        clients: 10,
-        values: None,
-        unknown: 0.15,
-        ..BUSY
-    });
+    valid_until_a_read_is_bad(Shape { clients: 10, values: None, unknown: 0.15, ..BUSY });
 }

@@ -17,11 +17,7 @@ fn judge(story: &str) -> Conclusion {
             "expect": numbers.next(),
             "node": format!("n{}", words[0]),
         });
-        check.push(
-            line,
-            Micros(line * 10),
-            &serde_json::from_value(op).unwrap(),
-        );
+        check.push(line, Micros(line * 10), &serde_json::from_value(op).unwrap());
     }
     check.finish()
 }
@@ -152,10 +148,7 @@ fn ends_that_do_not_pair_leave_it_undecided() {
         let conclusion = judge(story);
         assert_eq!(conclusion.violations, []);
         let reason = conclusion.inconclusive_reason.unwrap();
-        assert!(
-            reason.contains("line 2") && reason.contains(flaw),
-            "{reason}"
-        );
+        assert!(reason.contains("line 2") && reason.contains(flaw), "{reason}");
     }
 }
 

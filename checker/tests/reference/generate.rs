@@ -8,9 +8,7 @@ use usurp_checker::event::{Act, Process, ProcessState, Quorum, Start, Status, Te
 use usurp_checker::{Check, Event, Micros, Name, Record, Term};
 
 pub fn checks() -> impl Iterator<Item = Check> {
-    Check::ALL
-        .into_iter()
-        .filter(|&check| check != Check::Linearizable)
+    Check::ALL.into_iter().filter(|&check| check != Check::Linearizable)
 }
 
 pub fn history(seed: u64) -> (Start, Vec<Record>) {
@@ -25,14 +23,8 @@ pub fn history(seed: u64) -> (Start, Vec<Record>) {
             .filter(|_| rng.random_bool(0.85))
             .map(|check| check.name().into())
             .collect(),
-        quorum: *[Quorum::Majority, Quorum::Half, Quorum::Any]
-            .choose(&mut rng)
-            .unwrap(),
-        terms: if rng.random_bool(0.1) {
-            Terms::None
-        } else {
-            Terms::Reported
-        },
+        quorum: *[Quorum::Majority, Quorum::Half, Quorum::Any].choose(&mut rng).unwrap(),
+        terms: if rng.random_bool(0.1) { Terms::None } else { Terms::Reported },
         recovery_groups: names("g", rng.random_range(0..=1)),
         optional_parts: vec!["manager".into()],
         ..Start::default()
@@ -66,31 +58,16 @@ struct Author {
 impl Author {
     fn write(&mut self) -> Vec<Record> {
         let boot = |node: &Name| process(node.clone(), ProcessState::Running, None);
-        let mut records: Vec<_> = self
-            .end_points
-            .iter()
-            .map(|node| Record {
-                t: Micros(0),
-                event: boot(node),
-            })
-            .collect();
+        let mut records: Vec<_> =
+            self.end_points.iter().map(|node| Record { t: Micros(0), event: boot(node) }).collect();
         for _ in 0..self.rng.random_range(5..45) {
             self.now += self.pick(&[0, 0, 1, 1, 2, 5]);
-            let event = if self.rng.random_bool(self.turmoil) {
-                self.fault()
-            } else {
-                self.report()
-            };
-            records.push(Record {
-                t: Micros(self.now),
-                event,
-            });
+            let event =
+                if self.rng.random_bool(self.turmoil) { self.fault() } else { self.report() };
+            records.push(Record { t: Micros(self.now), event });
         }
         if self.rng.random_bool(0.95) {
-            records.push(Record {
-                t: Micros(self.now + self.pick(&[0, 3])),
-                event: Event::End,
-            });
+            records.push(Record { t: Micros(self.now + self.pick(&[0, 3])), event: Event::End });
         }
         records
     }
@@ -119,14 +96,9 @@ impl Author {
                 process(node, state, part)
             }
             18..28 => {
-                let (cut, degraded) = (
-                    self.pick(&[0.0, 0.1, 0.3]),
-                    self.pick(&[0.0, 0.0, 0.0, 0.05]),
-                );
-                Event::Network {
-                    cut: self.links(cut),
-                    degraded: self.links(degraded),
-                }
+                let (cut, degraded) =
+                    (self.pick(&[0.0, 0.1, 0.3]), self.pick(&[0.0, 0.0, 0.0, 0.05]));
+                Event::Network { cut: self.links(cut), degraded: self.links(degraded) }
             }
             28..30 => Event::Clock {
                 node: self.nodes[self.rng.random_range(0..2)].clone(),
@@ -138,9 +110,7 @@ impl Author {
                 Event::Stall { since }
             }
             35..39 => Event::Fault { name: node },
-            _ => Event::Error {
-                message: "the harness failed".to_owned(),
-            },
+            _ => Event::Error { message: "the harness failed".to_owned() },
         }
     }
 
@@ -175,34 +145,19 @@ impl Author {
             }
             _ => {
                 let (term, token) = (self.maybe(0.5, Term(term)), self.maybe(0.4, Term(term)));
-                return Event::Act(Act {
-                    node: leader,
-                    term,
-                    token,
-                    group,
-                });
+                return Event::Act(Act { node: leader, term, token, group });
             }
         };
         let asked = Micros(self.now.saturating_sub(self.pick(&[0, 1, 1, 6])));
         let (since, term) = (self.maybe(0.5, asked), self.maybe(0.95, Term(term)));
-        Event::Status(Status {
-            since,
-            node,
-            term,
-            role: role.into(),
-            leader: named,
-            group,
-        })
+        Event::Status(Status { since, node, term, role: role.into(), leader: named, group })
     }
 
     fn links(&mut self, chance: f64) -> Vec<[Name; 2]> {
         let all = &self.end_points;
-        let pairs = all
-            .iter()
-            .flat_map(|from| all.iter().map(move |to| [from.clone(), to.clone()]));
-        pairs
-            .filter(|[from, to]| from != to && self.rng.random_bool(chance))
-            .collect()
+        let pairs =
+            all.iter().flat_map(|from| all.iter().map(move |to| [from.clone(), to.clone()]));
+        pairs.filter(|[from, to]| from != to && self.rng.random_bool(chance)).collect()
     }
 
     fn misbehaves(&mut self) -> bool {
@@ -219,10 +174,5 @@ impl Author {
 }
 
 fn process(node: Name, state: ProcessState, part: Option<&str>) -> Event {
-    Event::Process(Process {
-        node,
-        state,
-        part: part.map(Name::from),
-        detail: None,
-    })
+    Event::Process(Process { node, state, part: part.map(Name::from), detail: None })
 }

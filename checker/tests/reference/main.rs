@@ -13,10 +13,7 @@ use usurp_checker::{Check, Checker, Event, Judgement, Micros, Record, RecoveryEn
 const HISTORIES: u64 = 3000;
 
 fn file(start: &Start, records: &[Record]) -> String {
-    let first = Record {
-        t: Micros(0),
-        event: Event::Start(Box::new(start.clone())),
-    };
+    let first = Record { t: Micros(0), event: Event::Start(Box::new(start.clone())) };
     let line = |record| serde_json::to_string(record).unwrap() + "\n";
     [&first].into_iter().chain(records).map(line).collect()
 }
@@ -38,27 +35,12 @@ fn live(start: &Start, records: &[Record]) -> Judgement {
 fn outcome(judgement: &Judgement) -> naive::Outcome {
     let mut recoveries: Vec<_> = (judgement.recoveries.iter())
         .map(|it| {
-            (
-                it.group.clone(),
-                it.opened,
-                it.length,
-                it.fault.clone(),
-                it.end == RecoveryEnd::Led,
-            )
+            (it.group.clone(), it.opened, it.length, it.fault.clone(), it.end == RecoveryEnd::Led)
         })
         .collect();
     recoveries.sort();
-    let failed = judgement
-        .violations
-        .iter()
-        .map(|violation| violation.check)
-        .collect();
-    naive::Outcome {
-        verdict: judgement.verdict(),
-        failed,
-        recoveries,
-        startup: judgement.startup,
-    }
+    let failed = judgement.violations.iter().map(|violation| violation.check).collect();
+    naive::Outcome { verdict: judgement.verdict(), failed, recoveries, startup: judgement.startup }
 }
 
 #[test]
@@ -69,29 +51,20 @@ fn the_fold_agrees_with_the_naive_reading() {
         let text = file(&start, &records);
         let judgement = judge(text.as_bytes()).unwrap().1;
         let found = outcome(&judgement);
-        assert_eq!(
-            found,
-            naive::judge(&start, &records),
-            "seed {seed}:\n{text}"
-        );
+        assert_eq!(found, naive::judge(&start, &records), "seed {seed}:\n{text}");
         assert_eq!(live(&start, &records), judgement, "seed {seed}");
 
         let mut cases = BTreeSet::from([format!("{:?}", found.verdict)]);
         for (check, &evidence) in &judgement.evidence {
             let failed = found.failed.contains(check);
-            assert!(
-                evidence > 0 || !failed,
-                "seed {seed}: {check} failed without evidence"
-            );
+            assert!(evidence > 0 || !failed, "seed {seed}: {check} failed without evidence");
             cases.extend((evidence > 0).then(|| format!("{check} failed={failed}")));
         }
         for (group, .., led) in &found.recoveries {
             cases.insert(format!("recovery grouped={} led={led}", group.is_some()));
         }
         for case in cases {
-            *reached
-                .entry(format!("{:?}: {case}", start.quorum))
-                .or_default() += 1;
+            *reached.entry(format!("{:?}: {case}", start.quorum)).or_default() += 1;
         }
     }
     for quorum in [Quorum::Majority, Quorum::Half, Quorum::Any] {
@@ -103,10 +76,7 @@ fn the_fold_agrees_with_the_naive_reading() {
             cases.extend([false, true].map(|led| format!("recovery grouped={flag} led={led}")));
         }
         for case in cases.iter().map(|case| format!("{quorum:?}: {case}")) {
-            assert!(
-                reached.get(&case) >= Some(&10),
-                "too few of {case}: {reached:#?}"
-            );
+            assert!(reached.get(&case) >= Some(&10), "too few of {case}: {reached:#?}");
         }
     }
 }

@@ -24,10 +24,7 @@ pub fn judge(start: &Start, records: &[Record]) -> Outcome {
     let has = |wanted: fn(&Event) -> bool| records.iter().any(|record| wanted(&record.event));
     let crashed =
         has(|event| matches!(event, Event::Process(it) if it.state == ProcessState::Crashed));
-    let mut broken = vec![
-        (Check::NoCrash, crashed),
-        (Check::OneVotePerTerm, voted_twice(records)),
-    ];
+    let mut broken = vec![(Check::NoCrash, crashed), (Check::OneVotePerTerm, voted_twice(records))];
     let mut doubtful =
         !has(|event| *event == Event::End) || has(|event| matches!(event, Event::Error { .. }));
     let (mut recoveries, mut startup) = (Vec::new(), None);
@@ -36,10 +33,7 @@ pub fn judge(start: &Start, records: &[Record]) -> Outcome {
         let said = statuses(start, records, &group);
         let acts = acts(records, &group, &said);
         broken.extend([
-            (
-                Check::OneLeaderPerTerm,
-                start.terms == Terms::Reported && two_leaders(start, &said),
-            ),
+            (Check::OneLeaderPerTerm, start.terms == Terms::Reported && two_leaders(start, &said)),
             (Check::ExclusiveLeadership, stale_answer(&said)),
             (Check::TermsNeverFall, term_fell(&said)),
             (Check::NoStaleAct, stale_act(&acts)),
@@ -49,57 +43,37 @@ pub fn judge(start: &Start, records: &[Record]) -> Outcome {
                 act.term.or(act.token).is_none()
                     && last_led(&said, &act.node, records.len()).is_none()
             });
-        if group
-            .as_ref()
-            .is_none_or(|group| start.recovery_groups.contains(group))
-        {
+        if group.as_ref().is_none_or(|group| start.recovery_groups.contains(group)) {
             let table = instants(start, records, &said);
             broken.push((Check::BoundedRecovery, overdue(start, records, &table)));
             broken.push((Check::StableLeadership, unstable(&table)));
             recoveries.extend(stretches(records, &group, &table));
-            let first_led = table
-                .iter()
-                .find(|instant| instant.led)
-                .map(|instant| instant.t);
+            let first_led = table.iter().find(|instant| instant.led).map(|instant| instant.t);
             doubtful |= first_led.is_none() || table.last().is_some_and(Instant::waits);
             startup = if group.is_none() { first_led } else { startup };
         }
     }
 
-    let failed: BTreeSet<_> = broken
-        .into_iter()
-        .filter(|it| it.1)
-        .map(|it| it.0)
-        .filter(listed)
-        .collect();
+    let failed: BTreeSet<_> =
+        broken.into_iter().filter(|it| it.1).map(|it| it.0).filter(listed).collect();
     let verdict = match (failed.is_empty(), doubtful) {
         (false, _) => Verdict::Invalid,
         (true, true) => Verdict::Inconclusive,
         (true, false) => Verdict::Valid,
     };
-    Outcome {
-        verdict,
-        failed,
-        recoveries,
-        startup,
-    }
+    Outcome { verdict, failed, recoveries, startup }
 }
 
 /// Whether any item and a later one are `guilty` together.
 fn any_pair<T>(items: &[T], guilty: impl Fn(&T, &T) -> bool) -> bool {
-    (0..items.len()).any(|later| {
-        items[..later]
-            .iter()
-            .any(|earlier| guilty(earlier, &items[later]))
-    })
+    (0..items.len())
+        .any(|later| items[..later].iter().any(|earlier| guilty(earlier, &items[later])))
 }
 
 fn two_leaders(start: &Start, said: &[Said]) -> bool {
     said.iter().filter(|it| it.term.is_some()).any(|one| {
-        let led = |node: &&Name| {
-            said.iter()
-                .any(|it| it.term == one.term && it.shows_leading(node))
-        };
+        let led =
+            |node: &&Name| said.iter().any(|it| it.term == one.term && it.shows_leading(node));
         start.nodes.iter().filter(led).count() > 1
     })
 }
@@ -112,11 +86,8 @@ fn stale_answer(said: &[Said]) -> bool {
 }
 
 fn term_fell(said: &[Said]) -> bool {
-    let stated: Vec<_> = said
-        .iter()
-        .filter(|it| !it.late && it.status.term.is_some())
-        .map(|it| it.status)
-        .collect();
+    let stated: Vec<_> =
+        said.iter().filter(|it| !it.late && it.status.term.is_some()).map(|it| it.status).collect();
     any_pair(&stated, |a, b| {
         a.node == b.node && a.since.is_some() == b.since.is_some() && b.term < a.term
     })
@@ -150,12 +121,7 @@ fn acts<'a>(
             && act.group == *group
         {
             let rejected = act.token.is_some() && acts.iter().any(|(it, _)| it.token > act.token);
-            acts.push((
-                act,
-                act.term
-                    .or(last_led(said, &act.node, index))
-                    .filter(|_| !rejected),
-            ));
+            acts.push((act, act.term.or(last_led(said, &act.node, index)).filter(|_| !rejected)));
         }
     }
     acts
@@ -206,9 +172,7 @@ fn instants(start: &Start, records: &[Record], said: &[Said]) -> Vec<Instant> {
             )
         });
         let led_terms = |keep: &dyn Fn(Micros) -> bool| {
-            let reigns = said
-                .iter()
-                .filter(|it| !it.late && it.shows_a_leader() && keep(it.t));
+            let reigns = said.iter().filter(|it| !it.late && it.shows_a_leader() && keep(it.t));
             reigns.map(|it| it.term).collect::<BTreeSet<_>>().len()
         };
         table.push(Instant {
@@ -241,29 +205,17 @@ fn next_stall(records: &[Record], t: Micros) -> Option<Micros> {
 }
 
 fn overdue(start: &Start, records: &[Record], table: &[Instant]) -> bool {
-    table
-        .iter()
-        .enumerate()
-        .filter(|(_, from)| from.waits())
-        .any(|(index, from)| {
-            let over = table[index..]
-                .iter()
-                .find(|it| !it.waits() || it.spell != from.spell);
-            let until = over.or(table.last()).unwrap().t;
-            until.min(next_stall(records, from.t).unwrap_or(until)) - from.t
-                > start.recovery_bound_us
-        })
+    table.iter().enumerate().filter(|(_, from)| from.waits()).any(|(index, from)| {
+        let over = table[index..].iter().find(|it| !it.waits() || it.spell != from.spell);
+        let until = over.or(table.last()).unwrap().t;
+        until.min(next_stall(records, from.t).unwrap_or(until)) - from.t > start.recovery_bound_us
+    })
 }
 
 fn unstable(table: &[Instant]) -> bool {
-    table.chunk_by(|a, b| a.spell == b.spell).any(|spell| {
-        spell
-            .iter()
-            .filter(|it| it.due)
-            .map(|it| it.new_terms)
-            .sum::<usize>()
-            >= 5
-    })
+    table
+        .chunk_by(|a, b| a.spell == b.spell)
+        .any(|spell| spell.iter().filter(|it| it.due).map(|it| it.new_terms).sum::<usize>() >= 5)
 }
 
 fn stretches(records: &[Record], group: &Option<Name>, table: &[Instant]) -> Vec<Recovery> {
@@ -271,11 +223,7 @@ fn stretches(records: &[Record], group: &Option<Name>, table: &[Instant]) -> Vec
     for index in (1..table.len()).filter(|&index| table[index].waits() && !table[index - 1].waits())
     {
         let from = &table[index];
-        let to = table[index..]
-            .iter()
-            .find(|it| !it.waits())
-            .or(table.last())
-            .unwrap();
+        let to = table[index..].iter().find(|it| !it.waits()).or(table.last()).unwrap();
         let stalled_while_open = records
             .iter()
             .any(|it| matches!(it.event, Event::Stall { .. }) && from.t < it.t && it.t <= to.t);

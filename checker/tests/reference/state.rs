@@ -33,29 +33,16 @@ pub fn statuses<'a>(start: &Start, records: &'a [Record], group: &Option<Name>) 
             continue;
         }
         let after_asking = |t| status.since.is_some_and(|since| since < t);
-        let own: Vec<_> = all
-            .iter()
-            .filter(|it| !it.late && it.status.node == status.node)
-            .collect();
+        let own: Vec<_> =
+            all.iter().filter(|it| !it.late && it.status.node == status.node).collect();
         let late = own.iter().any(|it| after_asking(it.t))
             || records[..index]
                 .iter()
                 .any(|it| after_asking(it.t) && erases(start, it, &status.node));
-        let when_asked = own
-            .iter()
-            .rfind(|it| !after_asking(it.t))
-            .and_then(|it| it.term);
-        let unchanged = own
-            .iter()
-            .all(|it| !after_asking(it.t) || it.term == when_asked);
+        let when_asked = own.iter().rfind(|it| !after_asking(it.t)).and_then(|it| it.term);
+        let unchanged = own.iter().all(|it| !after_asking(it.t) || it.term == when_asked);
         let term = status.term.or(when_asked.filter(|_| unchanged));
-        all.push(Said {
-            index,
-            t: record.t,
-            status,
-            term,
-            late,
-        });
+        all.push(Said { index, t: record.t, status, term, late });
     }
     all
 }
@@ -64,18 +51,12 @@ fn vital<'a>(start: &Start, record: &'a Record, node: &Name) -> Option<&'a Proce
     let Event::Process(process) = &record.event else {
         return None;
     };
-    let optional = process
-        .part
-        .as_ref()
-        .is_some_and(|part| start.optional_parts.contains(part));
+    let optional = process.part.as_ref().is_some_and(|part| start.optional_parts.contains(part));
     (process.node == *node && !optional).then_some(process)
 }
 
 fn is_dead(state: ProcessState) -> bool {
-    matches!(
-        state,
-        ProcessState::Killed | ProcessState::Crashed | ProcessState::Exited
-    )
+    matches!(state, ProcessState::Killed | ProcessState::Crashed | ProcessState::Exited)
 }
 
 fn erases(start: &Start, record: &Record, node: &Name) -> bool {
@@ -96,41 +77,19 @@ impl<'a> State<'a> {
             Event::Network { cut, degraded } => Some((&cut[..], &degraded[..])),
             _ => None,
         });
-        let said = said
-            .iter()
-            .filter(|it| !it.late && it.index < past.len())
-            .collect();
-        let mut state = Self {
-            start,
-            past,
-            said,
-            running: Vec::new(),
-            network: network.unwrap_or_default(),
-        };
-        let runs = |node: &&Name| {
-            state
-                .parts(node)
-                .iter()
-                .all(|&part| part == ProcessState::Running)
-        };
-        state.running = start
-            .nodes
-            .iter()
-            .chain(&start.services)
-            .filter(runs)
-            .collect();
+        let said = said.iter().filter(|it| !it.late && it.index < past.len()).collect();
+        let mut state =
+            Self { start, past, said, running: Vec::new(), network: network.unwrap_or_default() };
+        let runs =
+            |node: &&Name| state.parts(node).iter().all(|&part| part == ProcessState::Running);
+        state.running = start.nodes.iter().chain(&start.services).filter(runs).collect();
         state
     }
 
     /// The state of the node as a whole, and of each part that has been named since.
     fn parts(&self, node: &Name) -> Vec<ProcessState> {
         let (mut named, mut states) = (Vec::new(), Vec::new());
-        for process in self
-            .past
-            .iter()
-            .rev()
-            .filter_map(|it| vital(self.start, it, node))
-        {
+        for process in self.past.iter().rev().filter_map(|it| vital(self.start, it, node)) {
             if !named.contains(&&process.part) {
                 named.push(&process.part);
                 states.push(process.state);
@@ -155,10 +114,7 @@ impl<'a> State<'a> {
     }
 
     fn last(&self, node: &Name) -> Option<&Said<'a>> {
-        self.said
-            .iter()
-            .rfind(|it| it.status.node == *node)
-            .copied()
+        self.said.iter().rfind(|it| it.status.node == *node).copied()
     }
 
     pub fn leader(&self) -> Option<&'a Name> {
@@ -173,13 +129,8 @@ impl<'a> State<'a> {
             let down = |other: &&Name| self.parts(other).into_iter().any(is_dead);
             let backers = nodes.iter().filter(backs).count();
             self.running.contains(node)
-                && !self.past[claim.index..]
-                    .iter()
-                    .any(|it| erases(self.start, it, node))
-                && !self
-                    .said
-                    .iter()
-                    .any(|it| it.shows_a_leader() && it.term > claim.term)
+                && !self.past[claim.index..].iter().any(|it| erases(self.start, it, node))
+                && !self.said.iter().any(|it| it.shows_a_leader() && it.term > claim.term)
                 && match self.start.quorum {
                     Quorum::Majority => backers > nodes.len() / 2,
                     Quorum::Half => {
@@ -192,33 +143,22 @@ impl<'a> State<'a> {
 
     /// Whether `node` has claimed its present term without a break since before `t`.
     pub fn claimed_before(&self, node: &Name, t: Micros) -> bool {
-        let own: Vec<_> = self
-            .said
-            .iter()
-            .filter(|it| it.status.node == *node)
-            .collect();
+        let own: Vec<_> = self.said.iter().filter(|it| it.status.node == *node).collect();
         let Some(first) = own.iter().rposition(|it| it.t < t) else {
             return false;
         };
-        own[first..]
-            .iter()
-            .all(|it| it.status.leads() && it.term == own[first].term)
-            && !self.past[own[first].index..]
-                .iter()
-                .any(|it| erases(self.start, it, node))
+        own[first..].iter().all(|it| it.status.leads() && it.term == own[first].term)
+            && !self.past[own[first].index..].iter().any(|it| erases(self.start, it, node))
     }
 
     /// All of "due" but for having been led once.
     pub fn could_elect(&self) -> bool {
         let nodes = &self.start.nodes;
         let clock_off = |node: &Name| {
-            self.past
-                .iter()
-                .rev()
-                .find_map(|record| match &record.event {
-                    Event::Clock { node: whose, off } if whose == node => Some(*off),
-                    _ => None,
-                })
+            self.past.iter().rev().find_map(|record| match &record.event {
+                Event::Clock { node: whose, off } if whose == node => Some(*off),
+                _ => None,
+            })
         };
         if !self.network.1.is_empty() || nodes.iter().any(|node| clock_off(node) == Some(true)) {
             return false;
@@ -232,9 +172,7 @@ impl<'a> State<'a> {
             .filter(|set| set.count_ones() as usize > nodes.len() / 2)
             .any(|set| {
                 let members = || {
-                    (0..nodes.len())
-                        .filter(move |bit| set >> bit & 1 == 1)
-                        .map(|bit| &nodes[bit])
+                    (0..nodes.len()).filter(move |bit| set >> bit & 1 == 1).map(|bit| &nodes[bit])
                 };
                 members().all(|a| members().filter(|b| self.linked(a, b)).count() > nodes.len() / 2)
             })

@@ -39,9 +39,7 @@ fn led(then: &str) -> String {
 
 fn rewritten(text: &str) -> String {
     let records = Records::new(text.as_bytes()).map(|record| record.unwrap().1);
-    records
-        .map(|record| serde_json::to_string(&record).unwrap() + "\n")
-        .collect()
+    records.map(|record| serde_json::to_string(&record).unwrap() + "\n").collect()
 }
 
 #[test]
@@ -52,17 +50,10 @@ fn every_type_is_written_as_it_was_read_with_type_and_time_first() {
 #[test]
 fn the_order_of_fields_does_not_matter() {
     let sort = |line| {
-        format!(
-            "{:#}",
-            serde_json::from_str::<serde_json::Value>(line).unwrap()
-        )
-        .replace('\n', "")
+        format!("{:#}", serde_json::from_str::<serde_json::Value>(line).unwrap()).replace('\n', "")
             + "\n"
     };
-    assert_eq!(
-        rewritten(&EVERY_TYPE.lines().map(sort).collect::<String>()),
-        EVERY_TYPE
-    );
+    assert_eq!(rewritten(&EVERY_TYPE.lines().map(sort).collect::<String>()), EVERY_TYPE);
 }
 
 #[test]
@@ -93,10 +84,8 @@ fn a_history_may_be_cut_at_any_byte() {
     let first_line = EVERY_TYPE.find('\n').unwrap();
     for length in first_line..EVERY_TYPE.len() {
         let kept = &EVERY_TYPE.as_bytes()[..length];
-        let whole_lines = EVERY_TYPE.as_bytes()[..=length]
-            .iter()
-            .filter(|&&byte| byte == b'\n')
-            .count();
+        let whole_lines =
+            EVERY_TYPE.as_bytes()[..=length].iter().filter(|&&byte| byte == b'\n').count();
         for text in [kept, &[kept, b"\r\n\n"].concat()] {
             let records: Result<Vec<_>, _> = Records::new(text).collect();
             assert_eq!(records.unwrap().len(), whole_lines, "cut at {length}");
@@ -108,10 +97,7 @@ fn a_history_may_be_cut_at_any_byte() {
 fn what_comes_before_the_cut_is_judged() {
     let crash = history(&json!({}), &format!("{LED} 20 crashed n2"));
     judged(&format!("{crash}{{\"type\":\"sta")).breaks(Check::NoCrash, &[6]);
-    assert_eq!(
-        judged(&led(r#"{"type":"end","t":20000"#)).verdict(),
-        Verdict::Inconclusive
-    );
+    assert_eq!(judged(&led(r#"{"type":"end","t":20000"#)).verdict(), Verdict::Inconclusive);
 }
 
 #[test]
@@ -124,28 +110,16 @@ fn any_other_bad_line_is_named_by_number() {
         (r#"{"type":12,"t":20000}"#, "invalid type"),
         (r#"{"type":"end"}"#, "missing field `t`"),
         (r#"{"type":"end","t":20000.5}"#, "floating point"),
-        (
-            r#"{"type":"end","t":20000}{"type":"end","t":20000}"#,
-            "trailing characters",
-        ),
-        (
-            r#"{"type":"status","t":20000,"node":"n1"}"#,
-            "missing field `role`",
-        ),
-        (
-            r#"{"type":"status","t":20000,"node":"n1","role":"leader","term":"2"}"#,
-            "invalid type",
-        ),
+        (r#"{"type":"end","t":20000}{"type":"end","t":20000}"#, "trailing characters"),
+        (r#"{"type":"status","t":20000,"node":"n1"}"#, "missing field `role`"),
+        (r#"{"type":"status","t":20000,"node":"n1","role":"leader","term":"2"}"#, "invalid type"),
         (
             r#"{"type":"process","t":20000,"node":"n1","state":"dozing"}"#,
             "unknown variant `dozing`",
         ),
     ] {
         let refusal = refusal(led(line));
-        assert!(
-            refusal.starts_with("line 6 ") && refusal.contains(reason),
-            "{line}: {refusal}"
-        );
+        assert!(refusal.starts_with("line 6 ") && refusal.contains(reason), "{line}: {refusal}");
         assert!(!refusal.contains("line 1"), "{refusal}");
     }
     assert!(refusal(b"\xff\xfe{\0").contains("UTF-8"));
@@ -164,16 +138,10 @@ fn events_that_cannot_belong_are_named_by_number() {
         ("20 act n9", "\"n9\""),
         ("20 n1 leader since=21", "is after `t`"),
         ("20 stall since=21", "is after `t`"),
-        (
-            "20 start format=1 nodes=[] checks=[] recovery_bound_us=1",
-            "a second `start`",
-        ),
+        ("20 start format=1 nodes=[] checks=[] recovery_bound_us=1", "a second `start`"),
     ] {
         let refusal = refusal(history(&json!({}), &format!("{LED} {step}")));
-        assert!(
-            refusal.starts_with("line 6: ") && refusal.contains(reason),
-            "{step}: {refusal}"
-        );
+        assert!(refusal.starts_with("line 6: ") && refusal.contains(reason), "{step}: {refusal}");
     }
 }
 
@@ -181,42 +149,25 @@ fn events_that_cannot_belong_are_named_by_number() {
 fn a_history_needs_a_start_that_makes_sense() {
     assert!(refusal("\n\n").contains("empty"));
     assert!(refusal("\n{\"type\":\"end\",\"t\":0}").starts_with("line 2: a history must begin"));
-    let names = |count: usize| {
-        (0..count)
-            .map(|number| format!("n{number}"))
-            .collect::<Vec<_>>()
-    };
+    let names = |count: usize| (0..count).map(|number| format!("n{number}")).collect::<Vec<_>>();
     for (start, reason) in [
         (json!({"format": 2}), "upgrade"),
         (json!({"nodes": []}), "no nodes"),
         (json!({"services": ["n2"]}), "\"n2\" twice"),
-        (
-            json!({"nodes": names(64), "services": ["db"]}),
-            "the limit is 64",
-        ),
-        (
-            json!({"recovery_groups": names(Cluster::MAX_GROUPS + 1)}),
-            "groups",
-        ),
+        (json!({"nodes": names(64), "services": ["db"]}), "the limit is 64"),
+        (json!({"recovery_groups": names(Cluster::MAX_GROUPS + 1)}), "groups"),
         (json!({"quorum": "most"}), "unknown variant `most`"),
     ] {
         assert!(refusal(history(&start, "")).contains(reason), "{reason}");
     }
-    let largest = format!(
-        "0 running {}; 10 n63 leader term=1; 20 end",
-        names(64).join(" ")
-    );
+    let largest = format!("0 running {}; 10 n63 leader term=1; 20 end", names(64).join(" "));
     judged(&history(&json!({"nodes": names(64)}), &largest)).is_valid();
 }
 
 #[test]
 fn an_endless_line_is_refused() {
     let error = judge(BufReader::new(repeat(b'{'))).unwrap_err();
-    assert!(
-        error
-            .to_string()
-            .starts_with("line 1 is longer than the limit")
-    );
+    assert!(error.to_string().starts_with("line 1 is longer than the limit"));
 }
 
 proptest! {

@@ -37,22 +37,16 @@ fn a_missing_term_keeps_the_last_even_across_a_restart() {
 
 #[test]
 fn leaders_that_never_had_a_term_are_no_evidence() {
-    judged_with(
-        json!({}),
-        "0 running n1 n2 n3; 10 n1 leader; 20 killed n1; 30 n2 leader; 40 end",
-    )
-    .is_valid()
-    .has_evidence(OneLeaderPerTerm, 0);
+    judged_with(json!({}), "0 running n1 n2 n3; 10 n1 leader; 20 killed n1; 30 n2 leader; 40 end")
+        .is_valid()
+        .has_evidence(OneLeaderPerTerm, 0);
 }
 
 #[test]
 fn a_lone_node_is_no_evidence() {
-    judged_with(
-        json!({"nodes": ["n1"]}),
-        "0 running n1; 10 n1 leader term=1; 20 end",
-    )
-    .is_valid()
-    .has_evidence(OneLeaderPerTerm, 0);
+    judged_with(json!({"nodes": ["n1"]}), "0 running n1; 10 n1 leader term=1; 20 end")
+        .is_valid()
+        .has_evidence(OneLeaderPerTerm, 0);
 }
 
 #[test]
@@ -99,9 +93,7 @@ fn numbered_reigns_cannot_show_two_leaders_in_a_term() {
         "{LED} 20 n2 leader term=2; 21 n3 leader term=2; 30 n1 leader term=1 since=25; 40 end"
     );
     let judgement = judged_with(json!({"terms": "none"}), &script);
-    judgement
-        .breaks(ExclusiveLeadership, &[6, 8])
-        .saying("leads reign 1");
+    judgement.breaks(ExclusiveLeadership, &[6, 8]).saying("leads reign 1");
     assert_eq!(judgement.not_applicable, [OneLeaderPerTerm]);
     assert!(!judgement.evidence.contains_key(&OneLeaderPerTerm));
 }

@@ -37,11 +37,9 @@ fn a_stuck_cluster_is_reported_once_and_before_the_end() {
 #[test]
 fn each_disturbance_restarts_the_bound_but_not_the_recovery() {
     for disturbance in ["running n1", "heal", "clock n2 off=false"] {
-        after_election(&format!(
-            "20 killed n1; 100 {disturbance}; 190 n2 leader term=2; 200 end"
-        ))
-        .is_valid()
-        .has_recoveries(&[(20, 170, Led)]);
+        after_election(&format!("20 killed n1; 100 {disturbance}; 190 n2 leader term=2; 200 end"))
+            .is_valid()
+            .has_recoveries(&[(20, 170, Led)]);
     }
 }
 
@@ -112,9 +110,7 @@ fn a_recovery_that_stops_being_due_is_unfinished() {
 
 #[test]
 fn a_recovery_that_a_repair_ends_is_not_counted() {
-    after_election("20 paused n1; 50 running n1; 60 end")
-        .is_valid()
-        .has_recoveries(&[]);
+    after_election("20 paused n1; 50 running n1; 60 end").is_valid().has_recoveries(&[]);
     after_election("20 cut n1|n2,n3; 50 heal; 50 n1 leader term=1; 60 end").has_recoveries(&[]);
     after_election("20 cut n1|n2,n3; 50 heal; 50 n2 leader term=2; 60 end")
         .has_recoveries(&[(20, 30, Led)]);
@@ -122,18 +118,9 @@ fn a_recovery_that_a_repair_ends_is_not_counted() {
 
 #[test]
 fn the_first_election_is_start_up() {
-    let judgement = judged_with(
-        json!({}),
-        "0 running n1 n2 n3; 700 n1 leader term=1; 800 end",
-    );
-    judgement
-        .is_valid()
-        .has_recoveries(&[])
-        .has_evidence(BoundedRecovery, 0);
-    assert_eq!(
-        (judgement.startup, judgement.length),
-        (Some(ms(700)), ms(800))
-    );
+    let judgement = judged_with(json!({}), "0 running n1 n2 n3; 700 n1 leader term=1; 800 end");
+    judgement.is_valid().has_recoveries(&[]).has_evidence(BoundedRecovery, 0);
+    assert_eq!((judgement.startup, judgement.length), (Some(ms(700)), ms(800)));
 }
 
 #[test]
@@ -142,11 +129,8 @@ fn a_recovery_is_named_by_the_latest_fault_when_it_opened() {
         "15 n1 follower; 16 n1 leader term=2
          20 killed n1; 20 fault name=kill; 25 fault name=next; 30 n2 leader term=3; 40 end",
     );
-    let names: Vec<_> = judgement
-        .recoveries
-        .iter()
-        .map(|recovery| recovery.fault.as_deref())
-        .collect();
+    let names: Vec<_> =
+        judgement.recoveries.iter().map(|recovery| recovery.fault.as_deref()).collect();
     assert_eq!((names, judgement.faults), (vec![None, Some("kill")], 2));
 }
 
@@ -167,31 +151,23 @@ const FOUR_MORE: &str =
 
 #[test]
 fn five_new_leaders_in_a_quiet_spell_are_too_many() {
-    after_election(&format!(
-        "{FOUR_MORE} 55 n2 follower term=8 leader=n1; 60 end"
-    ))
-    .is_valid()
-    .has_evidence(StableLeadership, 1);
-    after_election(&format!(
-        "{FOUR_MORE} 60 n2 leader term=9; 70 n3 leader term=10; 80 end"
-    ))
-    .breaks(StableLeadership, &[6, 7, 8, 9, 10])
-    .saying("5 times in 40.0 ms, from term 2 to 9");
+    after_election(&format!("{FOUR_MORE} 55 n2 follower term=8 leader=n1; 60 end"))
+        .is_valid()
+        .has_evidence(StableLeadership, 1);
+    after_election(&format!("{FOUR_MORE} 60 n2 leader term=9; 70 n3 leader term=10; 80 end"))
+        .breaks(StableLeadership, &[6, 7, 8, 9, 10])
+        .saying("5 times in 40.0 ms, from term 2 to 9");
 }
 
 #[test]
 fn a_new_spell_counts_leaders_afresh() {
     after_election(&format!("{FOUR_MORE} 55 heal; 60 n2 leader term=9; 80 end")).is_valid();
-    after_election(&format!(
-        "{FOUR_MORE} 60 stall since=55; 60 n2 leader term=9; 80 end"
-    ))
-    .is_valid();
+    after_election(&format!("{FOUR_MORE} 60 stall since=55; 60 n2 leader term=9; 80 end"))
+        .is_valid();
 }
 
 #[test]
 fn leaders_may_change_freely_while_recovery_is_not_due() {
-    after_election(&format!(
-        "15 degrade n1>n2; {FOUR_MORE} 60 n2 leader term=9; 80 end"
-    ))
-    .is_valid();
+    after_election(&format!("15 degrade n1>n2; {FOUR_MORE} 60 n2 leader term=9; 80 end"))
+        .is_valid();
 }

@@ -22,10 +22,8 @@ pub fn ms(count: u64) -> Micros {
 }
 
 pub fn history(start: &Value, script: &str) -> String {
-    let checks: Vec<_> = Check::ALL
-        .into_iter()
-        .filter(|&check| check != Check::Linearizable)
-        .collect();
+    let checks: Vec<_> =
+        Check::ALL.into_iter().filter(|&check| check != Check::Linearizable).collect();
     let mut first = json!({
         "type": "start", "t": 0, "format": 1, "nodes": ["n1", "n2", "n3"],
         "recovery_bound_us": 100_000, "checks": checks,
@@ -33,14 +31,8 @@ pub fn history(start: &Value, script: &str) -> String {
     for (key, value) in start.as_object().unwrap() {
         first[key] = value.clone();
     }
-    let steps = script
-        .split(['\n', ';'])
-        .filter(|step| !step.trim().is_empty());
-    [first]
-        .into_iter()
-        .chain(steps.flat_map(events))
-        .map(|event| format!("{event}\n"))
-        .collect()
+    let steps = script.split(['\n', ';']).filter(|step| !step.trim().is_empty());
+    [first].into_iter().chain(steps.flat_map(events)).map(|event| format!("{event}\n")).collect()
 }
 
 fn events(step: &str) -> Vec<Value> {
@@ -102,9 +94,7 @@ pub fn after_election(script: &str) -> Judgement {
 pub fn live(start: Value, script: &str) -> Checker {
     let text = history(&start, script);
     let mut records = Records::new(text.as_bytes()).map(Result::unwrap);
-    let Event::Start(start) = records.next().unwrap().1.event else {
-        unreachable!()
-    };
+    let Event::Start(start) = records.next().unwrap().1.event else { unreachable!() };
     let mut checker = Checker::new(&start).unwrap();
     records.for_each(|(line, record)| checker.push(line, &record).unwrap());
     checker.settle();
@@ -132,11 +122,8 @@ impl Expectations for Judgement {
 
     #[track_caller]
     fn breaks(&self, check: Check, lines: &[u64]) -> &Self {
-        let found: Vec<_> = self
-            .violations
-            .iter()
-            .map(|found| (found.check, &found.lines[..]))
-            .collect();
+        let found: Vec<_> =
+            self.violations.iter().map(|found| (found.check, &found.lines[..])).collect();
         assert_eq!(found, [(check, lines)], "{self:#?}");
         assert_eq!(self.verdict(), Verdict::Invalid);
         self
@@ -153,10 +140,7 @@ impl Expectations for Judgement {
     fn is_inconclusive(&self, words: &str) -> &Self {
         assert_eq!(self.verdict(), Verdict::Inconclusive, "{self:#?}");
         let reasons = &self.inconclusive_reasons;
-        assert!(
-            matches!(&reasons[..], [only] if only.contains(words)),
-            "{reasons:?}"
-        );
+        assert!(matches!(&reasons[..], [only] if only.contains(words)), "{reasons:?}");
         self
     }
 
@@ -168,15 +152,10 @@ impl Expectations for Judgement {
 
     #[track_caller]
     fn has_recoveries(&self, expected: &[(u64, u64, RecoveryEnd)]) -> &Self {
-        let found: Vec<_> = self
-            .recoveries
-            .iter()
-            .map(|it| (it.opened, it.length, it.end))
-            .collect();
-        let expected: Vec<_> = expected
-            .iter()
-            .map(|&(opened, length, end)| (ms(opened), ms(length), end))
-            .collect();
+        let found: Vec<_> =
+            self.recoveries.iter().map(|it| (it.opened, it.length, it.end)).collect();
+        let expected: Vec<_> =
+            expected.iter().map(|&(opened, length, end)| (ms(opened), ms(length), end)).collect();
         assert_eq!(found, expected);
         self
     }

@@ -29,11 +29,8 @@ fn a_service_or_an_optional_part_must_not_crash_either() {
 fn a_history_that_was_never_led_is_inconclusive() {
     judged_with(json!({}), "0 running n1 n2 n3; 9000 end")
         .is_inconclusive("the cluster never had a leader");
-    judged_with(
-        json!({"recovery_groups": ["mail"]}),
-        &format!("{LED} 9000 end"),
-    )
-    .is_inconclusive("group mail never had a leader");
+    judged_with(json!({"recovery_groups": ["mail"]}), &format!("{LED} 9000 end"))
+        .is_inconclusive("group mail never had a leader");
 }
 
 #[test]
@@ -51,11 +48,8 @@ fn a_history_with_an_error_or_no_end_is_inconclusive() {
 
 #[test]
 fn an_unknown_check_is_inconclusive() {
-    judged_with(
-        json!({"checks": ["no-crash", "fairness"]}),
-        &format!("{LED} 20 end"),
-    )
-    .is_inconclusive("\"fairness\"");
+    judged_with(json!({"checks": ["no-crash", "fairness"]}), &format!("{LED} 20 end"))
+        .is_inconclusive("\"fairness\"");
 }
 
 #[test]
@@ -78,10 +72,8 @@ fn only_the_listed_checks_are_judged() {
 
 #[test]
 fn a_flood_of_one_violation_is_capped_and_hides_no_other() {
-    let judgement = after_election(&format!(
-        "{} 30 n3 leader term=1",
-        "20 crashed n2;".repeat(500)
-    ));
+    let judgement =
+        after_election(&format!("{} 30 n3 leader term=1", "20 crashed n2;".repeat(500)));
     assert_eq!(judgement.violations.len(), 101);
     assert_eq!(judgement.violations[100].check, OneLeaderPerTerm);
 }

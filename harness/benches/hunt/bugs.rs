@@ -8,12 +8,8 @@ pub struct Bug {
     pub breaks: &'static [&'static str],
 }
 
-const SAFETY: &[&str] = &[
-    "one-leader-per-term",
-    "one-vote-per-term",
-    "terms-never-fall",
-    "exclusive-leadership",
-];
+const SAFETY: &[&str] =
+    &["one-leader-per-term", "one-vote-per-term", "terms-never-fall", "exclusive-leadership"];
 const STUCK: &[&str] = &["bounded-recovery"];
 const FLAPS: &[&str] = &["stable-leadership"];
 const DATA: &[&str] = &["linearizable"];
@@ -25,11 +21,7 @@ const PLAIN: &str =
     "--set pre_vote=false --skip-check stable-leadership --skip-check bounded-recovery";
 
 const fn bug(name: &'static str, options: &'static str, breaks: &'static [&'static str]) -> Bug {
-    Bug {
-        name,
-        options,
-        breaks,
-    }
+    Bug { name, options, breaks }
 }
 
 pub const BUGS: [Bug; 15] = [

@@ -79,37 +79,20 @@ fn main() -> Result<()> {
     println!("{:<22} {:>8} {:>6}", "bug", "median s", "found");
     let mut logarithms = 0.0;
     for bug in &bugs {
-        let times = results
-            .iter()
-            .filter(|run| run.0 == bug.name)
-            .map(|run| run.1);
+        let times = results.iter().filter(|run| run.0 == bug.name).map(|run| run.1);
         let found = times.clone().flatten().count();
-        let median = median(
-            times
-                .map(|time| time.unwrap_or(options.cap).as_secs_f64())
-                .collect(),
-        );
+        let median = median(times.map(|time| time.unwrap_or(options.cap).as_secs_f64()).collect());
         logarithms += median.ln();
-        println!(
-            "{:<22} {median:>8.1} {found:>4}/{}",
-            bug.name, options.seeds
-        );
+        println!("{:<22} {median:>8.1} {found:>4}/{}", bug.name, options.seeds);
     }
-    println!(
-        "{:<22} {:>8.1}",
-        "geometric mean",
-        (logarithms / bugs.len() as f64).exp()
-    );
+    println!("{:<22} {:>8.1}", "geometric mean", (logarithms / bugs.len() as f64).exp());
     Ok(())
 }
 
 impl Options {
     fn command(&self, folder: &Path) -> Result<Command> {
         let mut command = Command::new(self.usurp.canonicalize()?);
-        command
-            .current_dir(folder)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
+        command.current_dir(folder).stdout(Stdio::null()).stderr(Stdio::null());
         Ok(command)
     }
 
@@ -123,10 +106,7 @@ impl Options {
         let mut workload = "hunt";
         if let Some(interval) = self.timer {
             workload = "timer.yaml";
-            fs::write(
-                folder.path().join(workload),
-                timer::workload(interval, seed),
-            )?;
+            fs::write(folder.path().join(workload), timer::workload(interval, seed))?;
         }
         let began = Instant::now();
         let mut usurp = self
@@ -147,22 +127,12 @@ impl Options {
         let summary = fs::read(folder.path().join("results/latest/summary.json"));
         let summary: Value = serde_json::from_slice(&summary.context("usurp left no summary")?)?;
         let violations = summary["violations"].as_array().context("no violations")?;
-        let found = violations
-            .iter()
-            .find(|it| bug.breaks.iter().any(|check| it["check"] == *check));
-        let what = found
-            .or(violations.first())
-            .and_then(|it| it["check"].as_str());
-        eprintln!(
-            "{} seed {seed}: {} after {time:.1?}",
-            bug.name,
-            what.unwrap_or("nothing")
-        );
+        let found =
+            violations.iter().find(|it| bug.breaks.iter().any(|check| it["check"] == *check));
+        let what = found.or(violations.first()).and_then(|it| it["check"].as_str());
+        eprintln!("{} seed {seed}: {} after {time:.1?}", bug.name, what.unwrap_or("nothing"));
         if let Some(violation) = found.filter(|_| self.shrink) {
-            self.shrink(
-                folder.path(),
-                violation["trial"].as_u64().context("no trial")?,
-            )?;
+            self.shrink(folder.path(), violation["trial"].as_u64().context("no trial")?)?;
         }
         Ok(found.map(|_| time))
     }
@@ -178,11 +148,7 @@ impl Options {
         ensure!(output.status.code() != Some(2), "usurp refused to shrink");
         let text = String::from_utf8_lossy(&output.stdout);
         let outcome = text.lines().find(|line| line.starts_with("Shrunk"));
-        eprintln!(
-            "    shrinking took {:.0?}: {}",
-            began.elapsed(),
-            outcome.unwrap_or(&text)
-        );
+        eprintln!("    shrinking took {:.0?}: {}", began.elapsed(), outcome.unwrap_or(&text));
         Ok(())
     }
 }

@@ -39,13 +39,7 @@ pub fn workload(interval: Duration, seed: u64) -> String {
             let kind = dice.random_range(0..kinds.len());
             let (starts, stop) = &kinds[kind];
             on[kind] = !on[kind];
-            steps.extend([
-                starts
-                    .choose(&mut dice)
-                    .filter(|_| on[kind])
-                    .unwrap_or(stop),
-                &tick,
-            ]);
+            steps.extend([starts.choose(&mut dice).filter(|_| on[kind]).unwrap_or(stop), &tick]);
         }
         steps.extend(kinds.iter().map(|(_, stop)| stop).chain([&tick]));
         json!({ "name": "timer", "steps": steps })

@@ -16,10 +16,7 @@ const TRIGGERS: [(&str, &str, &str); 4] = [
 ];
 
 pub fn measure(options: &Options) -> Result<()> {
-    println!(
-        "{:<11} {:<8} {:>7} {:>9}",
-        "await", "then", "samples", "median us"
-    );
+    println!("{:<11} {:<8} {:>7} {:>9}", "await", "then", "samples", "median us");
     for (trigger, key, value) in TRIGGERS {
         for verb in ["isolate", "pause", "kill"] {
             let folder = tempfile::tempdir()?;
@@ -44,11 +41,7 @@ pub fn measure(options: &Options) -> Result<()> {
                 let rounds = events.split(|it| it["type"] == "fault").skip(1);
                 delays.extend(rounds.filter_map(|round| delay(round, key, value)));
             }
-            println!(
-                "{trigger:<11} {verb:<8} {:>7} {:>9.0}",
-                delays.len(),
-                median(delays)
-            );
+            println!("{trigger:<11} {verb:<8} {:>7} {:>9.0}", delays.len(), median(delays));
         }
     }
     Ok(())
@@ -56,11 +49,7 @@ pub fn measure(options: &Options) -> Result<()> {
 
 /// From the victim's first such event in the round, which can only overstate it.
 fn delay(round: &[Value], key: &str, value: &str) -> Option<f64> {
-    let is_fault = |it: &&Value| {
-        it["text"]
-            .as_str()
-            .is_some_and(|text| text.ends_with("seen"))
-    };
+    let is_fault = |it: &&Value| it["text"].as_str().is_some_and(|text| text.ends_with("seen"));
     let fault = round.iter().find(is_fault)?;
     let is_trigger = |it: &&Value| {
         it[key] == value && it["node"] == fault["nodes"][0] && it["for"] != it["node"]

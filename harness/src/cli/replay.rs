@@ -45,9 +45,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Verdict> {
     let saved = args.trial.open()?;
-    let folder = saved
-        .replay(args.trials, args.trial.jobs, args.results)?
-        .execute()?;
+    let folder = saved.replay(args.trials, args.trial.jobs, args.results)?.execute()?;
     let summary = publish(&folder)?;
     print_result(args.json, &summary, || {
         let (failed, trials) = (summary.detail.invalid_trials, summary.trials);

@@ -32,9 +32,8 @@ pub fn run(args: Args) -> Result<Verdict> {
         false => "It stopped early; a longer --duration may get further.\n",
     };
     let Some(best) = shrinking.best else {
-        let doubt = shrinking
-            .doubt
-            .map(|why| format!("A play was inconclusive: {}\n", message(&why)));
+        let doubt =
+            shrinking.doubt.map(|why| format!("A play was inconclusive: {}\n", message(&why)));
         print(&format!(
             "In {plays} plays, neither the schedule nor a part of it broke {check} often enough to shrink it.\n{more}{}",
             doubt.unwrap_or_default()

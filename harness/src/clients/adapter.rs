@@ -50,21 +50,12 @@ impl Adapter {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("input");
         nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR)?;
-        let input = pipe::OpenOptions::new()
-            .read_write(true)
-            .open_sender(&path)?;
-        let (process, pipes) = Guarded::spawn(&Launch {
-            input: Some(path),
-            ..launch.clone()
-        })?;
+        let input = pipe::OpenOptions::new().read_write(true).open_sender(&path)?;
+        let (process, pipes) = Guarded::spawn(&Launch { input: Some(path), ..launch.clone() })?;
         process.started().await.map_err(|why| anyhow!(why))?;
         input.writable().await?;
-        let adapter = Rc::new(Self {
-            process,
-            input,
-            last_id: Cell::new(0),
-            waiting: RefCell::default(),
-        });
+        let adapter =
+            Rc::new(Self { process, input, last_id: Cell::new(0), waiting: RefCell::default() });
         let (listener, observers, recorder) =
             (adapter.clone(), observers.clone(), recorder.clone());
         tokio::task::spawn_local(async move {

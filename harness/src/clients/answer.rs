@@ -51,9 +51,7 @@ impl Answer {
 }
 
 fn matches(pattern: &Option<Pattern>, reply: &Reply) -> bool {
-    pattern
-        .as_ref()
-        .is_some_and(|it| it.0.is_match(&reply.text))
+    pattern.as_ref().is_some_and(|it| it.0.is_match(&reply.text))
 }
 
 fn number(text: &str, base64: bool) -> Option<i64> {
@@ -85,10 +83,7 @@ mod tests {
         assert_eq!(answer(true, "stored"), Answer::Done);
         assert!(matches!(answer(false, "refused"), Answer::Failed(_)));
         for (success, text) in [(false, "stored"), (true, "stored, refused"), (true, "busy")] {
-            assert!(
-                matches!(answer(success, text), Answer::Unknown(_)),
-                "{text}"
-            );
+            assert!(matches!(answer(success, text), Answer::Unknown(_)), "{text}");
         }
     }
 
@@ -97,17 +92,11 @@ mod tests {
         let yaml = "{request: {}, json: /v, base64: true, unwritten: missing, failed: refused}";
         let read = serde_yaml::from_str(yaml).unwrap();
         let answer = |success, text| Answer::to_read(&read, &reply(success, text));
-        assert_eq!(
-            answer(true, r#"{"v":"NDI="}"#).unwrap(),
-            Answer::Found(Some(42))
-        );
+        assert_eq!(answer(true, r#"{"v":"NDI="}"#).unwrap(), Answer::Found(Some(42)));
         assert_eq!(answer(false, "missing").unwrap(), Answer::Found(None));
         assert!(matches!(answer(false, "refused"), Ok(Answer::Failed(_))));
         assert!(matches!(answer(true, "{}"), Ok(Answer::Unknown(_))));
-        assert!(matches!(
-            answer(false, r#"{"v":"NDI="}"#),
-            Ok(Answer::Unknown(_))
-        ));
+        assert!(matches!(answer(false, r#"{"v":"NDI="}"#), Ok(Answer::Unknown(_))));
         assert!(answer(true, r#"{"v":"eA=="}"#).is_err());
     }
 }

@@ -25,12 +25,7 @@ pub struct Direct {
 
 impl Direct {
     pub fn new(requests: Requests, dialer: Dialer) -> Self {
-        Self {
-            requests,
-            dialer,
-            idle: RefCell::default(),
-            room: Semaphore::new(MOST_CONNECTIONS),
-        }
+        Self { requests, dialer, idle: RefCell::default(), room: Semaphore::new(MOST_CONNECTIONS) }
     }
 
     /// The caller sets the time limit.
@@ -55,9 +50,7 @@ impl Direct {
             }
         };
         self.idle.borrow_mut().push(channel);
-        let Requests {
-            read, write, cas, ..
-        } = &self.requests;
+        let Requests { read, write, cas, .. } = &self.requests;
         match (op.function, cas) {
             (Function::Read, _) => Answer::to_read(read, &reply),
             (Function::Cas, Some(cas)) => Ok(Answer::to_change(cas, &reply)),

@@ -94,9 +94,7 @@ impl Clients {
             };
             anyhow::Ok((name.clone(), door))
         };
-        let doors = specs()
-            .enumerate()
-            .map(|(at, (name, spec))| open(at, name, &spec.way));
+        let doors = specs().enumerate().map(|(at, (name, spec))| open(at, name, &spec.way));
         let with_cas = !matches!(&first.way, Way::Requests(requests) if requests.cas.is_none());
         let clients = Rc::new(Self {
             count,
@@ -141,13 +139,8 @@ impl Clients {
 
     fn wanting(&self, since: Micros) -> Option<String> {
         let [read, write, _] = &*self.news.borrow();
-        let wants = [
-            (write, "no write was acknowledged"),
-            (read, "no read found a value"),
-        ];
-        let (news, want) = wants
-            .into_iter()
-            .find(|(news, _)| news.worked < Some(since))?;
+        let wants = [(write, "no write was acknowledged"), (read, "no read found a value")];
+        let (news, want) = wants.into_iter().find(|(news, _)| news.worked < Some(since))?;
         let trouble = news.trouble.as_deref().unwrap_or("nothing yet");
         Some(format!("{want}; the last came to this: {trouble}"))
     }
@@ -190,9 +183,7 @@ impl Clients {
         let answer = match tokio::time::timeout(self.timeout, asked).await {
             Ok(Ok(answer)) => answer,
             Ok(Err(error)) => {
-                return self
-                    .recorder
-                    .error(format!("a client of {name}: {error:#}"));
+                return self.recorder.error(format!("a client of {name}: {error:#}"));
             }
             Err(_) => Answer::Unknown("no answer in time".into()),
         };
@@ -200,20 +191,13 @@ impl Clients {
             Answer::Done => (Phase::Ok, None),
             Answer::Found(value) => {
                 op.value = value;
-                (
-                    Phase::Ok,
-                    value.is_none().then(|| "the key was unwritten".into()),
-                )
+                (Phase::Ok, value.is_none().then(|| "the key was unwritten".into()))
             }
             Answer::Failed(why) => (Phase::Failed, Some(why)),
             Answer::Unknown(why) => (Phase::Unknown, Some(why)),
         };
         (op.phase, op.due) = (phase, None);
-        self.note(
-            op.function,
-            began,
-            trouble.map(|why| format!("on {name}, {why}")),
-        );
+        self.note(op.function, began, trouble.map(|why| format!("on {name}, {why}")));
         self.script.borrow_mut().ended(&op);
         self.recorder.record(Event::Op(op));
     }

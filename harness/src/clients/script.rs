@@ -63,11 +63,7 @@ impl Script {
         };
         self.changes += u32::from(key == self.key);
         self.values += 1;
-        Op {
-            value: Some(self.values),
-            expect,
-            ..self.invoke(function, key)
-        }
+        Op { value: Some(self.values), expect, ..self.invoke(function, key) }
     }
 
     pub fn ended(&mut self, op: &Op) {
@@ -123,10 +119,7 @@ mod tests {
 
     fn keys_changed(script: &mut Script, count: u32, phase: Phase) -> BTreeSet<Name> {
         let change = |_| {
-            let op = Op {
-                phase,
-                ..script.change()
-            };
+            let op = Op { phase, ..script.change() };
             script.ended(&op);
             op.key
         };

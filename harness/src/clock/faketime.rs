@@ -22,13 +22,8 @@ use crate::process::Account;
 const LIBRARY_VARIABLE: &str = "USURP_LIBFAKETIME";
 const LIBRARY_FOLDERS: [&str; 4] = ["/usr/local/lib", "/usr/lib/*", "/usr/lib64", "/usr/lib"];
 /// A shell may leave without running the library's clean-up, so `timeout` goes first.
-const ANCHOR: [&str; 5] = [
-    "timeout",
-    "0",
-    "sh",
-    "-c",
-    r#"echo "$(date +%s%N) $FAKETIME_SHARED"; read _"#,
-];
+const ANCHOR: [&str; 5] =
+    ["timeout", "0", "sh", "-c", r#"echo "$(date +%s%N) $FAKETIME_SHARED"; read _"#];
 
 pub fn find_library() -> Result<PathBuf> {
     let installed = LIBRARY_FOLDERS
@@ -112,9 +107,7 @@ impl FakeClock {
 
     /// Makes an environment that of a process on this clock.
     pub fn attach(&self, env: &mut BTreeMap<String, String>, monotonic: bool, preload: &[String]) {
-        let others = env
-            .remove("LD_PRELOAD")
-            .or(std::env::var("LD_PRELOAD").ok());
+        let others = env.remove("LD_PRELOAD").or(std::env::var("LD_PRELOAD").ok());
         let preload = format!(
             "{} {} {}",
             others.unwrap_or_default(),
@@ -127,15 +120,9 @@ impl FakeClock {
             ("FAKETIME_TIMESTAMP_FILE", &file.to_string_lossy()),
             ("FAKETIME_SHARED", &self.shared),
             ("FAKETIME_NO_CACHE", "1"),
-            (
-                "FAKETIME_DONT_FAKE_MONOTONIC",
-                if monotonic { "0" } else { "1" },
-            ),
+            ("FAKETIME_DONT_FAKE_MONOTONIC", if monotonic { "0" } else { "1" }),
             // With the other choice, a JVM's timed waits hang or spin.
-            (
-                "FAKETIME_FORCE_MONOTONIC_FIX",
-                if monotonic { "1" } else { "0" },
-            ),
+            ("FAKETIME_FORCE_MONOTONIC_FIX", if monotonic { "1" } else { "0" }),
             // Faking files' times takes a lock that a killed process would never give back.
             ("NO_FAKE_STAT", "1"),
         ];
@@ -144,10 +131,7 @@ impl FakeClock {
 
     /// True seconds since it started.
     pub fn age(&self) -> Result<f64> {
-        let age = self
-            .started
-            .elapsed()
-            .context("the host's own clock was set back")?;
+        let age = self.started.elapsed().context("the host's own clock was set back")?;
         Ok(age.as_secs_f64())
     }
 

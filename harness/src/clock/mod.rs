@@ -20,9 +20,7 @@ pub const REFUSAL: &str = "clock faults cannot take effect";
 
 /// Fails where it is plain, before anything starts, that they could not.
 pub fn check_possible(plan: &Plan) -> Result<()> {
-    let mut cluster = plan
-        .rehearse()
-        .map_err(|mistake| plan.source.blame(mistake))?;
+    let mut cluster = plan.rehearse().map_err(|mistake| plan.source.blame(mistake))?;
     Clocks::install(plan, &mut cluster[..1])?;
     let mut programs = cluster[0].processes.iter().map(|it| &it.launch.program);
     programs.try_for_each(|path| program::check_file(path, path))
@@ -40,10 +38,7 @@ impl Clocks {
         let library = faketime::find_library()?;
         let install = |node: &mut EndPointSpec| install(&library, plan, node);
         let nodes = nodes.iter_mut().map(install).collect::<Result<_>>()?;
-        Ok(Self {
-            rules: plan.clock,
-            nodes,
-        })
+        Ok(Self { rules: plan.clock, nodes })
     }
 
     /// `guards` are those of the node's processes. Returns whether the clock is off now, if it was changed.
@@ -53,17 +48,13 @@ impl Clocks {
         change: ClockChange,
         guards: &[Pid],
     ) -> Result<Option<bool>> {
-        let (clock, setting) = self
-            .nodes
-            .get(node.0)
-            .context("only nodes have a clock to set, not services")?;
+        let (clock, setting) =
+            self.nodes.get(node.0).context("only nodes have a clock to set, not services")?;
         let mut setting = setting.borrow_mut();
         if change == ClockChange::Sync && !setting.is_off() {
             return Ok(None);
         }
-        guards
-            .iter()
-            .try_for_each(|guard| program::check_tree(*guard))?;
+        guards.iter().try_for_each(|guard| program::check_tree(*guard))?;
         setting.change(change, self.rules, clock.age()?);
         clock.set(setting.offset, setting.rate)?;
         Ok(Some(setting.is_off()))

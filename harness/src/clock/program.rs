@@ -25,9 +25,7 @@ pub fn check_file(path: &Path, name: &Path) -> Result<()> {
         "{name} is a Go program, which asks the kernel for the time, not libfaketime"
     );
     ensure!(
-        elf.segments()
-            .iter()
-            .any(|segment| segment.p_type == PT_INTERP),
+        elf.segments().iter().any(|segment| segment.p_type == PT_INTERP),
         "{name} is statically linked, so libfaketime cannot be loaded into it"
     );
     Ok(())
@@ -35,9 +33,7 @@ pub fn check_file(path: &Path, name: &Path) -> Result<()> {
 
 /// Every process under a guard.
 pub fn check_tree(guard: Pid) -> Result<()> {
-    tree::descendants(guard)
-        .into_iter()
-        .try_for_each(check_process)
+    tree::descendants(guard).into_iter().try_for_each(check_process)
 }
 
 fn check_process(pid: Pid) -> Result<()> {
@@ -56,9 +52,7 @@ fn check_process(pid: Pid) -> Result<()> {
     // A preloaded library is mapped before the C library, and a listing that is whole has the stack.
     let maps = String::from_utf8_lossy(&maps);
     let is_loaded = maps.contains("[stack]")
-        && ["/libc.so", "/libc-", "/ld-musl"]
-            .iter()
-            .any(|libc| maps.contains(libc));
+        && ["/libc.so", "/libc-", "/ld-musl"].iter().any(|libc| maps.contains(libc));
     ensure!(
         !is_loaded || maps.contains("/libfaketime"),
         "{} runs without libfaketime; have whatever starts it pass on the environment",

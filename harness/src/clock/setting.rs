@@ -17,11 +17,7 @@ pub struct Setting {
 
 impl Default for Setting {
     fn default() -> Self {
-        Self {
-            offset: 0.0,
-            rate: 1.0,
-            touched: false,
-        }
+        Self { offset: 0.0, rate: 1.0, touched: false }
     }
 }
 
@@ -56,28 +52,20 @@ mod tests {
     use super::*;
 
     fn rules(monotonic: bool) -> ClockRules {
-        ClockRules {
-            monotonic,
-            drift: Some(0.05),
-        }
+        ClockRules { monotonic, drift: Some(0.05) }
     }
 
     #[test]
     fn a_change_of_rate_neither_turns_a_monotonic_clock_back_nor_makes_it_jump() {
         let skews = [Rate::Fast, Rate::Slow, Rate::Times(10.0), Rate::Times(0.1)];
-        let changes = skews
-            .map(ClockChange::Skew)
-            .into_iter()
-            .flat_map(|it| [it, ClockChange::Sync]);
+        let changes =
+            skews.map(ClockChange::Skew).into_iter().flat_map(|it| [it, ClockChange::Sync]);
         let mut setting = Setting::default();
         for (change, age) in changes.zip((1..).map(|step| f64::from(step) * 100.0)) {
             let shown = |setting: Setting| setting.offset + setting.rate * (age + LAG / 2.0);
             let before = shown(setting);
             setting.change(change, rules(true), age);
-            assert!(
-                (0.0..0.025).contains(&(shown(setting) - before)),
-                "{change:?}"
-            );
+            assert!((0.0..0.025).contains(&(shown(setting) - before)), "{change:?}");
         }
         assert_eq!((setting.rate, setting.is_off()), (1.0, false));
     }

@@ -13,10 +13,7 @@ pub struct Text<'a> {
 
 impl<'a> Text<'a> {
     pub fn new(raw: &'a str) -> Self {
-        Self {
-            raw,
-            json: OnceCell::new(),
-        }
+        Self { raw, json: OnceCell::new() }
     }
 
     pub fn json(&self) -> Option<&Value> {

@@ -50,13 +50,7 @@ impl Channel {
 
     async fn connect_http(&self, address: SocketAddr) -> Result<Connection> {
         let (reader, writer) = self.dialer.connect(address).await?.into_split();
-        let stream = tokio::io::join(
-            reader,
-            Announcing {
-                writer,
-                sent: self.sent.clone(),
-            },
-        );
+        let stream = tokio::io::join(reader, Announcing { writer, sent: self.sent.clone() });
         let (sender, driver) = handshake(TokioIo::new(stream)).await?;
         // It ends when the sender is dropped, and its errors reach the caller through the sender.
         tokio::task::spawn_local(driver);

@@ -30,18 +30,8 @@ pub struct Call {
 
 #[derive(Clone, Debug)]
 pub enum Via {
-    Http {
-        address: SocketAddr,
-        method: Method,
-        target: Uri,
-        headers: HeaderMap,
-        body: String,
-    },
-    Tcp {
-        address: SocketAddr,
-        send: Option<String>,
-        until: Option<Regex>,
-    },
+    Http { address: SocketAddr, method: Method, target: Uri, headers: HeaderMap, body: String },
+    Tcp { address: SocketAddr, send: Option<String>, until: Option<Regex> },
     Command(Launch),
 }
 
@@ -85,51 +75,28 @@ pub struct Channel {
 
 impl Channel {
     pub fn new(dialer: Dialer) -> Self {
-        Self {
-            dialer,
-            sent: Rc::default(),
-            http: None,
-            tcp: None,
-        }
+        Self { dialer, sent: Rc::default(), http: None, tcp: None }
     }
 
     /// Dropping the future drops the connection, so a late answer is never taken for the next one's.
     pub async fn call(&mut self, call: &Call) -> Result<Reply> {
         self.sent.raised.set(false);
         let timed = tokio::time::timeout(call.timeout, self.exchange(&call.via)).await;
-        timed.map_err(|_| {
-            anyhow!(
-                "no answer within {}",
-                humantime::format_duration(call.timeout)
-            )
-        })?
+        timed
+            .map_err(|_| anyhow!("no answer within {}", humantime::format_duration(call.timeout)))?
     }
 
     async fn exchange(&mut self, via: &Via) -> Result<Reply> {
         let (success, bytes) = match via {
-            Via::Http {
-                address,
-                method,
-                target,
-                headers,
-                body,
-            } => {
-                let mut request = hyper::Request::builder()
-                    .method(method)
-                    .uri(target)
-                    .body(body.clone())?;
+            Via::Http { address, method, target, headers, body } => {
+                let mut request =
+                    hyper::Request::builder().method(method).uri(target).body(body.clone())?;
                 request.headers_mut().clone_from(headers);
                 self.over_http(*address, request).await?
             }
-            Via::Tcp {
-                address,
-                send,
-                until,
-            } => (
-                true,
-                self.over_tcp(*address, send.as_deref(), until.as_ref())
-                    .await?,
-            ),
+            Via::Tcp { address, send, until } => {
+                (true, self.over_tcp(*address, send.as_deref(), until.as_ref()).await?)
+            }
             Via::Command(launch) => {
                 self.dialer.note_command(launch);
                 let (exit, [stdout, _]) =
@@ -139,10 +106,7 @@ impl Channel {
             }
         };
         ensure!(bytes.len() <= MAX_REPLY_BYTES, Overlong);
-        Ok(Reply {
-            success,
-            text: String::from_utf8_lossy(&bytes).into_owned(),
-        })
+        Ok(Reply { success, text: String::from_utf8_lossy(&bytes).into_owned() })
     }
 }
 

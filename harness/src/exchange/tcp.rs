@@ -23,9 +23,7 @@ impl Channel {
             None => self.dialer.connect(address).await?,
         };
         self.sent.raise();
-        stream
-            .write_all(send.unwrap_or_default().as_bytes())
-            .await?;
+        stream.write_all(send.unwrap_or_default().as_bytes()).await?;
         let mut bytes = Vec::with_capacity(1024);
         while (send.is_some() || until.is_some()) && bytes.len() <= MAX_REPLY_BYTES {
             if stream.read_buf(&mut bytes).await? == 0 {
@@ -48,7 +46,5 @@ impl Channel {
 /// Bytes that nobody asked for would pass for a fresh answer.
 fn is_idle(stream: &TcpStream, address: SocketAddr) -> bool {
     stream.peer_addr().is_ok_and(|peer| peer == address)
-        && stream
-            .try_read(&mut [0])
-            .is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+        && stream.try_read(&mut [0]).is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
 }

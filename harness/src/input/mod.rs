@@ -20,14 +20,9 @@ pub struct Kind {
     pub builtin: &'static Dir<'static>,
 }
 
-pub static TARGETS: Kind = Kind {
-    word: "target",
-    builtin: &include_dir!("$CARGO_MANIFEST_DIR/targets"),
-};
-pub static WORKLOADS: Kind = Kind {
-    word: "workload",
-    builtin: &usurp_workloads::BUILTIN,
-};
+pub static TARGETS: Kind =
+    Kind { word: "target", builtin: &include_dir!("$CARGO_MANIFEST_DIR/targets") };
+pub static WORKLOADS: Kind = Kind { word: "workload", builtin: &usurp_workloads::BUILTIN };
 
 /// The text of a target or workload.
 #[derive(Clone, Debug)]
@@ -41,11 +36,8 @@ pub struct Source {
 
 impl Kind {
     pub fn names(&self) -> Vec<&'static str> {
-        let mut names: Vec<_> = self
-            .builtin
-            .files()
-            .filter_map(|file| file.path().file_stem()?.to_str())
-            .collect();
+        let mut names: Vec<_> =
+            self.builtin.files().filter_map(|file| file.path().file_stem()?.to_str()).collect();
         names.sort_unstable();
         names
     }
@@ -64,10 +56,7 @@ impl Kind {
     }
 
     fn named(&self, name: &str) -> Result<Source, String> {
-        let file = self
-            .builtin
-            .get_file(format!("{name}.yaml"))
-            .filter(|_| !name.contains('/'));
+        let file = self.builtin.get_file(format!("{name}.yaml")).filter(|_| !name.contains('/'));
         let file = file.ok_or_else(|| unknown(self.word, name, self.names()))?;
         Ok(Source {
             name: name.to_owned(),
@@ -80,34 +69,19 @@ impl Kind {
 impl Source {
     fn read(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
-        File::open(path)?
-            .take(MAX_FILE_BYTES + 1)
-            .read_to_end(&mut bytes)?;
-        ensure!(
-            bytes.len() as u64 <= MAX_FILE_BYTES,
-            "it is over the limit of 1 MiB"
-        );
+        File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is over the limit of 1 MiB");
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         ensure!(!malformed, "it is not UTF-8 text; save it as UTF-8");
-        let name = path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
-        Ok(Self {
-            name,
-            path: Some(path.to_owned()),
-            text: text.into_owned(),
-        })
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { name, path: Some(path.to_owned()), text: text.into_owned() })
     }
 
     pub fn check_format(&self, format: Option<u32>) -> Result<()> {
         match format {
             None | Some(1) => Ok(()),
-            Some(other) => Err(self.blame(Mistake::new(
-                "format",
-                format!("this usurp reads format 1, not {other}"),
-            ))),
+            Some(other) => Err(self
+                .blame(Mistake::new("format", format!("this usurp reads format 1, not {other}")))),
         }
     }
 }
@@ -115,16 +89,12 @@ impl Source {
 /// The scenarios of `workload`, and of all that it includes, that suit `stage`.
 pub fn fit_workload(source: &Source, mut workload: Workload, stage: &Stage) -> Result<Workload> {
     source.check_format(workload.format)?;
-    workload
-        .fit(stage)
-        .map_err(|mistake| source.blame(mistake))?;
+    workload.fit(stage).map_err(|mistake| source.blame(mistake))?;
     for name in std::mem::take(&mut workload.include) {
         let included = WORKLOADS
             .named(&name)
             .map_err(|message| source.blame(Mistake::new("include", message)))?;
-        workload
-            .scenarios
-            .extend(fit_workload(&included, included.parse()?, stage)?.scenarios);
+        workload.scenarios.extend(fit_workload(&included, included.parse()?, stage)?.scenarios);
     }
     Ok(workload)
 }

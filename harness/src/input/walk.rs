@@ -21,9 +21,8 @@ pub fn vet(text: &str) -> Result<(), serde_yaml::Error> {
 /// The line of the value at `path`, or else of the nearest value that encloses it.
 pub fn line_of(text: &str, path: &str) -> Option<usize> {
     let path: Vec<&str> = path.split('/').collect();
-    let error = (1..=path.len())
-        .rev()
-        .find_map(|length| walk(text, Some(&path[..length])).err())?;
+    let error =
+        (1..=path.len()).rev().find_map(|length| walk(text, Some(&path[..length])).err())?;
     Some(error.location()?.line())
 }
 
@@ -44,12 +43,8 @@ pub fn nested_too_deep(text: &str) -> Option<usize> {
 }
 
 fn walk(text: &str, seek: Option<&[&str]>) -> Result<(), serde_yaml::Error> {
-    Walk {
-        spent: &Cell::new(0),
-        depth: 0,
-        seek,
-    }
-    .deserialize(serde_yaml::Deserializer::from_str(text))
+    Walk { spent: &Cell::new(0), depth: 0, seek }
+        .deserialize(serde_yaml::Deserializer::from_str(text))
 }
 
 #[derive(Clone, Copy)]
@@ -66,13 +61,9 @@ impl Walk<'_> {
         if self.seek.is_some_and(<[_]>::is_empty) {
             Err(E::custom("found"))
         } else if self.depth > MAX_DEPTH {
-            Err(E::custom(format!(
-                "nested more than {MAX_DEPTH} levels deep"
-            )))
+            Err(E::custom(format!("nested more than {MAX_DEPTH} levels deep")))
         } else if self.spent.get() > MAX_EXPANDED_BYTES {
-            Err(E::custom(
-                "aliases expand this file past the limit of 16 MiB",
-            ))
+            Err(E::custom("aliases expand this file past the limit of 16 MiB"))
         } else {
             Ok(())
         }
@@ -80,15 +71,9 @@ impl Walk<'_> {
 
     fn enter(self, key: &str) -> Self {
         let seek = self.seek.and_then(|path| {
-            path.strip_prefix(&[key])
-                .map(|rest| rest.len())
-                .map(|left| &path[path.len() - left..])
+            path.strip_prefix(&[key]).map(|rest| rest.len()).map(|left| &path[path.len() - left..])
         });
-        Self {
-            depth: self.depth + 1,
-            seek,
-            ..self
-        }
+        Self { depth: self.depth + 1, seek, ..self }
     }
 }
 
@@ -131,10 +116,7 @@ impl<'de> Visitor<'de> for Walk<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
         self.arrive(0)?;
         let mut index = 0;
-        while list
-            .next_element_seed(self.enter(&index.to_string()))?
-            .is_some()
-        {
+        while list.next_element_seed(self.enter(&index.to_string()))?.is_some() {
             index += 1;
         }
         Ok(())

@@ -11,12 +11,10 @@ impl Source {
         if let Some(line) = walk::nested_too_deep(&self.text) {
             return Err(self.error_at(Some(line), "brackets are nested too deeply"));
         }
-        walk::vet(&self.text)
-            .and_then(|()| serde_yaml::from_str(&self.text))
-            .map_err(|error| {
-                let line = error.location().map(|location| location.line());
-                self.error_at(line, &with_suggestion(error.to_string()))
-            })
+        walk::vet(&self.text).and_then(|()| serde_yaml::from_str(&self.text)).map_err(|error| {
+            let line = error.location().map(|location| location.line());
+            self.error_at(line, &with_suggestion(error.to_string()))
+        })
     }
 
     /// The error for a mistake that was found after parsing.
@@ -52,11 +50,7 @@ fn unseen(line: &str) -> &'static str {
 fn with_suggestion(message: String) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let misspelt = message.contains("unknown field") || message.contains("unknown variant");
-    match quoted
-        .next()
-        .filter(|_| misspelt)
-        .and_then(|word| nearest(word, quoted))
-    {
+    match quoted.next().filter(|_| misspelt).and_then(|word| nearest(word, quoted)) {
         Some(name) => format!("{message}; did you mean `{name}`?"),
         None => message,
     }

@@ -20,9 +20,7 @@ impl AddressBook {
     /// At first every port is dialled where it is bound.
     pub fn new(members: &[Member], mut bind: impl FnMut(EndPoint, usize) -> SocketAddr) -> Self {
         let ports = |(at, member): (usize, &Member)| {
-            (0..member.ports.len())
-                .map(|port| bind(EndPoint(at), port))
-                .collect()
+            (0..member.ports.len()).map(|port| bind(EndPoint(at), port)).collect()
         };
         Self {
             listen: members.iter().enumerate().map(ports).collect(),
@@ -40,9 +38,6 @@ impl AddressBook {
     }
 
     pub fn dial(&self, from: EndPoint, to: EndPoint, port: usize) -> SocketAddr {
-        self.detours
-            .get(&(from, to, port))
-            .copied()
-            .unwrap_or(self.listen(to, port))
+        self.detours.get(&(from, to, port)).copied().unwrap_or(self.listen(to, port))
     }
 }

@@ -20,17 +20,12 @@ fn pairs(max_age: Duration) -> io::Result<Pairs> {
     if let Some((_, pairs)) = latest.as_ref().filter(|(read, _)| read.elapsed() < max_age) {
         return Ok(pairs.clone());
     }
-    let table: HashMap<_, _> = sockets::established()?
-        .into_iter()
-        .map(|it| ((it.local, it.remote), it.inode))
-        .collect();
+    let table: HashMap<_, _> =
+        sockets::established()?.into_iter().map(|it| ((it.local, it.remote), it.inode)).collect();
     let once_each = table.iter().filter(|((local, remote), _)| local > remote);
     let pairs = once_each
         .filter_map(|(&(local, remote), &inode)| Some((inode, *table.get(&(remote, local))?)));
-    Ok(latest
-        .insert((Instant::now(), Arc::new(pairs.collect())))
-        .1
-        .clone())
+    Ok(latest.insert((Instant::now(), Arc::new(pairs.collect()))).1.clone())
 }
 
 /// Two end points that have a connection open between them, whatever its ports. It blocks.
@@ -40,8 +35,5 @@ pub fn find(
 ) -> io::Result<Option<(EndPoint, EndPoint)>> {
     let owner = owners::by_inode(guards);
     let ends = |(a, b): &(u32, u32)| Some((*owner.get(a)?, *owner.get(b)?));
-    Ok(pairs(max_age)?
-        .iter()
-        .filter_map(ends)
-        .find(|(a, b)| a != b))
+    Ok(pairs(max_age)?.iter().filter_map(ends).find(|(a, b)| a != b))
 }

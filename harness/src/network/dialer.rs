@@ -23,21 +23,14 @@ pub struct Dialer {
 impl Dialer {
     /// One that makes no socket outside these hosts.
     pub(super) fn inside(hosts: Rc<Hosts>) -> Self {
-        Self {
-            hosts: Some(hosts),
-            ..Self::default()
-        }
+        Self { hosts: Some(hosts), ..Self::default() }
     }
 
     /// No fault applies to the connection.
     pub async fn connect(&self, address: SocketAddr) -> io::Result<TcpStream> {
         let foreign = || io::Error::other(format!("{address} is not an address of this cluster"));
         let socket = match &self.hosts {
-            Some(hosts) => {
-                hosts
-                    .socket(hosts.owner(address).ok_or_else(foreign)?)
-                    .await
-            }
+            Some(hosts) => hosts.socket(hosts.owner(address).ok_or_else(foreign)?).await,
             None if !address.ip().is_loopback() => Err(foreign()),
             None if address.is_ipv4() => TcpSocket::new_v4(),
             None => TcpSocket::new_v6(),
@@ -50,13 +43,9 @@ impl Dialer {
 
     /// Call it for each program that the controller starts in order to ask a node something.
     pub fn note_command(&self, launch: &Launch) {
-        let numbers = launch
-            .arguments
-            .iter()
-            .flat_map(|it| it.split(|c: char| !c.is_ascii_digit()));
-        self.named
-            .borrow_mut()
-            .extend(numbers.flat_map(str::parse::<u16>));
+        let numbers =
+            launch.arguments.iter().flat_map(|it| it.split(|c: char| !c.is_ascii_digit()));
+        self.named.borrow_mut().extend(numbers.flat_map(str::parse::<u16>));
     }
 
     /// Whether a connection may have been the controller's own, and not a node's.

@@ -28,15 +28,11 @@ impl Owners {
 
     pub fn remove(&self, guard: Pid) {
         self.note_death();
-        self.guards
-            .borrow_mut()
-            .retain(|(other, _)| *other != guard);
+        self.guards.borrow_mut().retain(|(other, _)| *other != guard);
     }
 
     pub(super) fn died_around(&self, instant: Instant) -> bool {
-        self.last_death
-            .get()
-            .is_some_and(|death| death + Duration::from_secs(1) > instant)
+        self.last_death.get().is_some_and(|death| death + Duration::from_secs(1) > instant)
     }
 
     pub(super) fn guards(&self) -> Vec<(Pid, EndPoint)> {

@@ -33,16 +33,9 @@ pub fn reserve(count: usize) -> io::Result<Reservation> {
         }
         let block =
             (first..first + BLOCK).map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
-        addresses.extend(
-            block
-                .filter(|address| is_free(*address))
-                .take(count - addresses.len()),
-        );
+        addresses.extend(block.filter(|address| is_free(*address)).take(count - addresses.len()));
     }
-    Ok(Reservation {
-        addresses,
-        _claims: claims,
-    })
+    Ok(Reservation { addresses, _claims: claims })
 }
 
 fn is_free(address: SocketAddr) -> bool {
@@ -60,9 +53,5 @@ fn blocks() -> io::Result<Vec<u16>> {
             range.iter().all(|end| first + BLOCK <= *end) || range.iter().all(|end| first > end)
         })
         .collect();
-    Ok(if outside.len() >= 64 {
-        outside
-    } else {
-        all.collect()
-    })
+    Ok(if outside.len() >= 64 { outside } else { all.collect() })
 }

@@ -50,10 +50,7 @@ pub fn inode(local: SocketAddr, remote: SocketAddr) -> io::Result<Option<u32>> {
     };
     match ask(AF_INET, StateFlags::all(), id, 0) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        found => Ok(found?
-            .first()
-            .map(|it| it.inode)
-            .filter(|inode| *inode != 0)),
+        found => Ok(found?.first().map(|it| it.inode).filter(|inode| *inode != 0)),
     }
 }
 

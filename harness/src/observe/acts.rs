@@ -32,9 +32,7 @@ impl ActReigns {
     }
 
     pub fn sink_is_empty(&mut self) {
-        self.records
-            .values_mut()
-            .for_each(|record| record.wins_before = record.wins);
+        self.records.values_mut().for_each(|record| record.wins_before = record.wins);
     }
 
     /// None if the node has never logged a win, so that nothing can be concluded.

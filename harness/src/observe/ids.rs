@@ -25,19 +25,13 @@ impl Ids {
 
     /// None for an id that no node has, or that several do.
     pub fn find(&self, id: &str) -> Option<EndPoint> {
-        self.claimants
-            .get(id)
-            .filter(|nodes| nodes.len() == 1)?
-            .iter()
-            .next()
+        self.claimants.get(id).filter(|nodes| nodes.len() == 1)?.iter().next()
     }
 }
 
 /// Whether an id that is no node's is a usual way to say that there is no leader or vote.
 pub fn means_nobody(id: &str) -> bool {
-    let word = id
-        .trim_matches(|c: char| !c.is_alphanumeric())
-        .to_lowercase();
+    let word = id.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
     let words = ["none", "null", "nil", "nobody", "unknown"];
     id == "-1" || word.chars().all(|c| c == '0') || words.contains(&word.as_str())
 }
@@ -52,9 +46,6 @@ mod tests {
         for (id, node) in [("5b80", 0), ("0", 0), ("none", 1), ("none", 2)] {
             ids.learn(id.to_owned(), EndPoint(node));
         }
-        assert_eq!(
-            ["5b80", "0", "none"].map(|id| ids.find(id)),
-            [Some(EndPoint(0)), None, None]
-        );
+        assert_eq!(["5b80", "0", "none"].map(|id| ids.find(id)), [Some(EndPoint(0)), None, None]);
     }
 }

@@ -113,8 +113,7 @@ impl Interpreter {
         let (since, term) = match origin {
             Origin::Poll { since } => (Some(since), own_term),
             Origin::Log { .. } => {
-                self.carried
-                    .extend(own_term.map(|term| ((node, group.clone()), term)));
+                self.carried.extend(own_term.map(|term| ((node, group.clone()), term)));
                 (None, self.carried.get(&(node, group.clone())).copied())
             }
         };
@@ -125,38 +124,20 @@ impl Interpreter {
         let known = leader.as_deref().and_then(|leader| cluster.find(leader));
         let implied =
             || known.map(|leader| if leader == node { "leader" } else { "follower" }.into());
-        if let Some(role) = seen
-            .role
-            .map(|word| self.role_called(&word))
-            .or_else(implied)
-        {
+        if let Some(role) = seen.role.map(|word| self.role_called(&word)).or_else(implied) {
             self.tally.observers[observer].role(&role, text);
             // Beside a term from another moment, a leader's name would be false evidence.
             let leader = leader.filter(|_| own_term.is_some() && known != Some(node));
-            let status = Status {
-                since,
-                node: name(node),
-                term,
-                role,
-                leader,
-                group: group.clone(),
-            };
+            let status =
+                Status { since, node: name(node), term, role, leader, group: group.clone() };
             if let Some(status) = self.with_reign(node, status, origin, cluster)? {
-                events.extend(
-                    self.if_news(observer, node, status, cluster)
-                        .map(Event::Status),
-                );
+                events.extend(self.if_news(observer, node, status, cluster).map(Event::Status));
             }
         }
         if let (Some(candidate), Some(term)) =
             (seen.vote.and_then(|id| self.name_for(&id, cluster)), term)
         {
-            events.push(Event::Vote(Vote {
-                node: name(node),
-                term,
-                candidate,
-                group,
-            }));
+            events.push(Event::Vote(Vote { node: name(node), term, candidate, group }));
         }
         Ok(events)
     }
@@ -174,13 +155,8 @@ impl Interpreter {
     }
 
     fn role_called(&self, word: &str) -> Name {
-        let mapped = self
-            .roles
-            .iter()
-            .find(|(theirs, _)| theirs.eq_ignore_ascii_case(word));
-        format!("{:.64}", mapped.map_or(word, |(_, ours)| ours))
-            .to_lowercase()
-            .into()
+        let mapped = self.roles.iter().find(|(theirs, _)| theirs.eq_ignore_ascii_case(word));
+        format!("{:.64}", mapped.map_or(word, |(_, ours)| ours)).to_lowercase().into()
     }
 
     /// Makes sure that a claim to lead has a term.

@@ -49,10 +49,7 @@ impl Observers {
         let log = |name| NodeLog::create(&folder.join(format!("{name}.log"))).map(RefCell::new);
         Ok(Rc::new(Self {
             interpreter: RefCell::new(Interpreter::new(plan, cluster)),
-            logs: cluster
-                .iter()
-                .map(|spec| log(&spec.name))
-                .collect::<io::Result<_>>()?,
+            logs: cluster.iter().map(|spec| log(&spec.name)).collect::<io::Result<_>>()?,
             outputs: RefCell::default(),
             recorder,
         }))
@@ -60,10 +57,8 @@ impl Observers {
 
     /// The last lines that an end point wrote, as the end of a sentence.
     pub fn last_words(&self, of: EndPoint) -> String {
-        let (name, tail) = (
-            self.recorder.cluster().name(of).clone(),
-            self.logs[of.0].borrow().tail(),
-        );
+        let (name, tail) =
+            (self.recorder.cluster().name(of).clone(), self.logs[of.0].borrow().tail());
         if tail.is_empty() {
             format!("{name} wrote nothing")
         } else {
@@ -74,10 +69,7 @@ impl Observers {
     /// Call it after every change to links or processes, and before any node is unfrozen.
     pub fn note_contact(&self, frozen: EndPoints) {
         let now = self.recorder.now();
-        self.interpreter
-            .borrow_mut()
-            .reigns
-            .note_contact(frozen, &self.recorder.cluster(), now);
+        self.interpreter.borrow_mut().reigns.note_contact(frozen, &self.recorder.cluster(), now);
     }
 
     pub fn tally(&self) -> Tally {
@@ -92,8 +84,6 @@ impl Observers {
             origin,
             &self.recorder.cluster(),
         );
-        events
-            .into_iter()
-            .for_each(|event| self.recorder.record(event));
+        events.into_iter().for_each(|event| self.recorder.record(event));
     }
 }

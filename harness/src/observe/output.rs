@@ -34,25 +34,15 @@ impl Observers {
     /// Reads a process's output from now until [`close`](Self::close).
     pub fn listen(self: &Rc<Self>, node: EndPoint, part: Option<Name>, pipes: Pipes) -> Rc<Output> {
         let is_node = self.recorder.cluster().nodes().contains(node);
-        let streams = [
-            (Stream::Stdout, pipes.stdout),
-            (Stream::Stderr, pipes.stderr),
-        ]
-        .map(|(stream, pipe)| {
-            let readings = &self.interpreter.borrow().readings;
-            let observers = (0..readings.len())
-                .filter(|at| is_node && readings[*at].reads_log(stream, part.as_deref()));
-            Reader {
-                stream,
-                lines: LineReader::new(pipe),
-                observers: observers.collect(),
-            }
-        });
-        let output = Rc::new(Output {
-            node,
-            part,
-            streams,
-        });
+        let streams = [(Stream::Stdout, pipes.stdout), (Stream::Stderr, pipes.stderr)].map(
+            |(stream, pipe)| {
+                let readings = &self.interpreter.borrow().readings;
+                let observers = (0..readings.len())
+                    .filter(|at| is_node && readings[*at].reads_log(stream, part.as_deref()));
+                Reader { stream, lines: LineReader::new(pipe), observers: observers.collect() }
+            },
+        );
+        let output = Rc::new(Output { node, part, streams });
         self.outputs.borrow_mut().push(output.clone());
         for stream in 0..2 {
             tokio::task::spawn_local(self.clone().follow(output.clone(), stream));
@@ -64,10 +54,7 @@ impl Observers {
         let reader = &output.streams[stream];
         loop {
             let mut now = None;
-            let read = reader
-                .lines
-                .next(|line| self.line(&output, reader, line, &mut now))
-                .await;
+            let read = reader.lines.next(|line| self.line(&output, reader, line, &mut now)).await;
             if reader.stream == Stream::Stdout && reader.lines.stopped_at_multiple_of(BLOCK_BYTES) {
                 self.interpreter.borrow_mut().tally.stdout_in_blocks = true;
             }
@@ -83,19 +70,12 @@ impl Observers {
 
     /// Reads all that a node has written so far, so that what is recorded next comes after it.
     pub fn catch_up(&self, node: EndPoint) {
-        for output in self
-            .outputs
-            .borrow()
-            .iter()
-            .filter(|output| output.node == node)
-        {
+        for output in self.outputs.borrow().iter().filter(|output| output.node == node) {
             for reader in &output.streams {
                 let mut now = None;
                 self.flush(
                     node,
-                    reader
-                        .lines
-                        .drain(|line| self.line(output, reader, line, &mut now)),
+                    reader.lines.drain(|line| self.line(output, reader, line, &mut now)),
                 );
             }
         }
@@ -103,10 +83,7 @@ impl Observers {
 
     /// Reads all that the processes which outlive the trial have written.
     pub fn read_to_end(&self) {
-        self.outputs
-            .borrow()
-            .iter()
-            .for_each(|output| self.read_last(output));
+        self.outputs.borrow().iter().for_each(|output| self.read_last(output));
     }
 
     /// What a process still has in its buffer now is never seen.
@@ -115,9 +92,7 @@ impl Observers {
         let mut observed = output.streams.iter().filter(|it| !it.observers.is_empty());
         if observed.any(|reader| reader.lines.stopped_at_multiple_of(BLOCK_BYTES)) {
             let name = self.recorder.cluster().name(output.node).clone();
-            self.recorder.error(format!(
-                "an observation of {name} may have been lost: {BUFFERED}"
-            ));
+            self.recorder.error(format!("an observation of {name} may have been lost: {BUFFERED}"));
         }
     }
 
@@ -128,29 +103,14 @@ impl Observers {
             // Death may have cut it anywhere, even in a number, so it counts only as a whole JSON object.
             let bytes = reader.lines.take_unfinished();
             if Text::new(&String::from_utf8_lossy(&bytes)).json().is_some() {
-                self.line(
-                    output,
-                    reader,
-                    Line {
-                        bytes: &bytes,
-                        whole: true,
-                    },
-                    &mut None,
-                );
+                self.line(output, reader, Line { bytes: &bytes, whole: true }, &mut None);
             } else {
                 self.log(output.node, output.part.as_deref(), &bytes);
             }
         }
         self.flush(output.node, Ok(()));
-        self.outputs
-            .borrow_mut()
-            .retain(|other| !Rc::ptr_eq(other, output));
-        if self
-            .outputs
-            .borrow()
-            .iter()
-            .all(|other| other.node != output.node)
-        {
+        self.outputs.borrow_mut().retain(|other| !Rc::ptr_eq(other, output));
+        if self.outputs.borrow().iter().all(|other| other.node != output.node) {
             self.interpreter.borrow_mut().forget(output.node);
         }
     }
@@ -158,10 +118,7 @@ impl Observers {
     /// Adds text to an end point's log without observing it.
     pub fn log(&self, node: EndPoint, part: Option<&str>, text: &[u8]) {
         let now = self.recorder.now();
-        for line in text
-            .split(|byte| *byte == b'\n')
-            .filter(|line| !line.is_empty())
-        {
+        for line in text.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
             self.logs[node.0].borrow_mut().push(now, part, line);
         }
         self.flush(node, Ok(()));
@@ -170,9 +127,7 @@ impl Observers {
     /// `now` is shared by the lines of one read.
     fn line(&self, output: &Output, reader: &Reader, line: Line, now: &mut Option<Micros>) {
         let now = *now.get_or_insert_with(|| self.recorder.now());
-        self.logs[output.node.0]
-            .borrow_mut()
-            .push(now, output.part.as_deref(), line.bytes);
+        self.logs[output.node.0].borrow_mut().push(now, output.part.as_deref(), line.bytes);
         match reader.stream {
             Stream::Stdout => self.interpreter.borrow_mut().tally.stdout_lines += 1,
             Stream::Stderr => self.interpreter.borrow_mut().tally.stderr_lines += 1,
@@ -186,12 +141,8 @@ impl Observers {
             return self.recorder.error(format!("{name} wrote a line of over {limit} MiB, in which an observation may have been lost"));
         }
         let text = String::from_utf8_lossy(line.bytes);
-        let (text, origin) = (
-            Text::new(&text),
-            Origin::Log {
-                written_after: self.recorder.last_sure_read(now),
-            },
-        );
+        let (text, origin) =
+            (Text::new(&text), Origin::Log { written_after: self.recorder.last_sure_read(now) });
         reader
             .observers
             .iter()
@@ -201,8 +152,7 @@ impl Observers {
     fn flush(&self, node: EndPoint, read: io::Result<()>) {
         if let Err(error) = read.and(self.logs[node.0].borrow_mut().flush()) {
             let name = self.recorder.cluster().name(node).clone();
-            self.recorder
-                .error(format!("cannot keep the log of {name}: {error}"));
+            self.recorder.error(format!("cannot keep the log of {name}: {error}"));
         }
     }
 }

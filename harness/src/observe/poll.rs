@@ -52,13 +52,12 @@ impl Polls {
                 answered: Cell::new(None),
                 failure: RefCell::new("it has not been asked".to_owned()),
             });
-            let process = observers.interpreter.borrow().readings[spec.readings[0]]
-                .process
-                .clone();
+            let process = observers.interpreter.borrow().readings[spec.readings[0]].process.clone();
             let awake = awake.clone();
-            tokio::task::spawn_local(poll.clone().run(observers.clone(), channel, move || {
-                awake(node, process.as_deref())
-            }));
+            tokio::task::spawn_local(
+                poll.clone()
+                    .run(observers.clone(), channel, move || awake(node, process.as_deref())),
+            );
             poll
         };
         Self(specs.map(start).collect())
@@ -126,9 +125,9 @@ impl Poll {
                     .iter()
                     .for_each(|at| observers.read(*at, self.node, &text, Origin::Poll { since }));
             }
-            Err(error) if error.is::<Overlong>() => observers
-                .recorder
-                .error(format!("a poll was lost: {error}")),
+            Err(error) if error.is::<Overlong>() => {
+                observers.recorder.error(format!("a poll was lost: {error}"))
+            }
             Err(error) => {
                 self.failure.replace(format!("{error:#}"));
                 for at in &self.spec.readings {

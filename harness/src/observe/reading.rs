@@ -44,15 +44,11 @@ pub fn observe(reading: &Reading, text: &Text) -> Result<Option<Observation>, St
             .as_ref()
             .and_then(|captures| captures.name(field.name()))
             .map(|it| Cow::from(it.as_str()));
-        captured
-            .or_else(|| text.at(reading.json.get(&field)?))
-            .map(Cow::into_owned)
+        captured.or_else(|| text.at(reading.json.get(&field)?)).map(Cow::into_owned)
     };
     let mut seen = Observation {
         role: field(Field::Role),
-        term: field(Field::Term)
-            .map(|digits| parse_term(&digits, reading))
-            .transpose()?,
+        term: field(Field::Term).map(|digits| parse_term(&digits, reading)).transpose()?,
         leader: field(Field::Leader),
         vote: field(Field::Vote),
         id: field(Field::Id),
@@ -71,8 +67,7 @@ pub fn observe(reading: &Reading, text: &Text) -> Result<Option<Observation>, St
 /// A report that other output ran into must not be lost without a word.
 fn looks_like_broken_report(reading: &Reading, line: &str) -> bool {
     let has_key = |key: &str| {
-        line.match_indices(key)
-            .any(|(at, _)| line[..at].trim_end().ends_with(['{', ',']))
+        line.match_indices(key).any(|(at, _)| line[..at].trim_end().ends_with(['{', ',']))
     };
     reading.is_json_lines() && line.len() > 8 && (has_key("\"role\"") || has_key("\"vote\""))
 }
@@ -115,10 +110,7 @@ mod tests {
         let zxid = r"{log: 'zxid: (?<term>\w+)', role: leader, term_shift: 32}";
         assert_eq!(seen(zxid, "last zxid: 0x1a00000007"), status("leader", 26));
         assert_eq!(
-            seen(
-                r"{log: 'epoch (?<term>\w+)', role: leader, term_base: 16}",
-                "epoch ff"
-            ),
+            seen(r"{log: 'epoch (?<term>\w+)', role: leader, term_base: 16}", "epoch ff"),
             status("leader", 255)
         );
         assert_eq!(seen(zxid, "something else"), Ok(None));
@@ -136,10 +128,7 @@ mod tests {
 
     #[test]
     fn json_lines_skips_other_output_but_not_a_damaged_report() {
-        assert_eq!(
-            seen("json-lines", r#" {"term": 3, "role": "leader"} "#),
-            status("leader", 3)
-        );
+        assert_eq!(seen("json-lines", r#" {"term": 3, "role": "leader"} "#), status("leader", 3));
         assert_eq!(seen("json-lines", r#"{"msg":"hello","id":4}"#), Ok(None));
         assert_eq!(seen("json-lines", "starting up"), Ok(None));
         assert!(seen("json-lines", r#"50% done{"term":3,"role":"leader"}"#).is_err());

@@ -29,10 +29,7 @@ struct Succession {
 
 impl Reigns {
     pub fn new(exclusive: bool) -> Self {
-        Self {
-            exclusive,
-            ..Self::default()
-        }
+        Self { exclusive, ..Self::default() }
     }
 
     pub fn note_contact(&mut self, frozen: EndPoints, cluster: &Cluster, now: Micros) {
@@ -55,12 +52,9 @@ impl Reigns {
     ) -> Option<Term> {
         let succession = self.groups.entry(group.clone()).or_default();
         let belief = cluster.belief(node, group.as_deref());
-        let held = belief
-            .term
-            .filter(|_| belief.role.as_deref() == Some("leader"));
-        let successor_seen = cluster
-            .newest_leader(group.as_deref())
-            .map_or(Micros(0), |reign| reign.seen);
+        let held = belief.term.filter(|_| belief.role.as_deref() == Some("leader"));
+        let successor_seen =
+            cluster.newest_leader(group.as_deref()).map_or(Micros(0), |reign| reign.seen);
         let cut_off = self
             .out_of_contact
             .get(&node)
@@ -135,9 +129,7 @@ mod tests {
         }
 
         fn claim(&mut self, node: EndPoint, origin: Origin) -> u64 {
-            let term = self
-                .reigns
-                .number(node, &None, origin, self.checker.cluster());
+            let term = self.reigns.number(node, &None, origin, self.checker.cluster());
             let node = self.checker.cluster().name(node).clone();
             let status = Status {
                 since: None,
@@ -185,16 +177,10 @@ mod tests {
 
     #[test]
     fn where_claims_may_overlap_an_old_one_is_no_election_while_its_successor_leads() {
-        let mut story = Story {
-            reigns: Reigns::new(false),
-            ..Story::new()
-        };
+        let mut story = Story { reigns: Reigns::new(false), ..Story::new() };
         story.becomes("a", ProcessState::Running);
         story.becomes("b", ProcessState::Running);
-        assert_eq!(
-            [A, B, A, B, A].map(|node| story.answers(node)),
-            [1, 2, 1, 2, 1]
-        );
+        assert_eq!([A, B, A, B, A].map(|node| story.answers(node)), [1, 2, 1, 2, 1]);
         story.becomes("b", ProcessState::Paused);
         assert_eq!(story.answers(A), 3);
     }

@@ -35,9 +35,7 @@ impl Observers {
                 }
                 tokio::task::yield_now().await;
             };
-            observers
-                .recorder
-                .error(format!("cannot read the sink: {error}"));
+            observers.recorder.error(format!("cannot read the sink: {error}"));
         });
         Ok(())
     }
@@ -54,9 +52,8 @@ impl Observers {
             Ok(act) => self.recorder.record(Event::Act(act)),
             Err(why) => {
                 let line = String::from_utf8_lossy(line.bytes);
-                self.recorder.error(format!(
-                    "cannot judge this act, because {why}:\n    {line:.300}"
-                ));
+                self.recorder
+                    .error(format!("cannot judge this act, because {why}:\n    {line:.300}"));
             }
         }
     }

@@ -42,11 +42,7 @@ impl ObserverTally {
     pub fn offer(&mut self, text: &str, matched: bool) {
         self.offered += 1;
         self.matched += u64::from(matched);
-        let first = if matched {
-            &mut self.first_match
-        } else {
-            &mut self.first_miss
-        };
+        let first = if matched { &mut self.first_match } else { &mut self.first_miss };
         first.get_or_insert_with(|| excerpt(text));
     }
 

@@ -27,12 +27,7 @@ pub fn create_tun(address: Ipv4Addr, netmask: Ipv4Addr) -> io::Result<File> {
         .write(true)
         .custom_flags(libc::O_NONBLOCK)
         .open(TUN_DEVICE)?;
-    set(
-        &tun,
-        TUN_NAME,
-        libc::TUNSETIFF,
-        flags(libc::IFF_TUN | libc::IFF_NO_PI),
-    )?;
+    set(&tun, TUN_NAME, libc::TUNSETIFF, flags(libc::IFF_TUN | libc::IFF_NO_PI))?;
     let control = control_socket()?;
     set(&control, TUN_NAME, libc::SIOCSIFADDR as _, ip(address))?;
     set(&control, TUN_NAME, libc::SIOCSIFNETMASK as _, ip(netmask))?;
@@ -41,12 +36,7 @@ pub fn create_tun(address: Ipv4Addr, netmask: Ipv4Addr) -> io::Result<File> {
 }
 
 fn control_socket() -> nix::Result<OwnedFd> {
-    socket(
-        AddressFamily::Inet,
-        SockType::Datagram,
-        SockFlag::SOCK_CLOEXEC,
-        None,
-    )
+    socket(AddressFamily::Inet, SockType::Datagram, SockFlag::SOCK_CLOEXEC, None)
 }
 
 fn raise(control: &OwnedFd, name: &str) -> io::Result<()> {
@@ -86,9 +76,7 @@ pub struct Tun(AsyncFd<File>);
 impl Tun {
     pub fn new(device: OwnedFd) -> io::Result<Self> {
         // SAFETY: the file owns its descriptor, and nothing here closes or swaps it.
-        Ok(Self(unsafe {
-            AsyncFd::register_with_interest(device.into(), Interest::READABLE)
-        }?))
+        Ok(Self(unsafe { AsyncFd::register_with_interest(device.into(), Interest::READABLE) }?))
     }
 
     pub fn poll_receive(&self, cx: &mut Context, packet: &mut [u8]) -> Poll<io::Result<usize>> {

@@ -36,14 +36,9 @@ pub fn run() -> io::Result<()> {
     let exit = match start(&launch) {
         Ok(mut tree) => {
             let served = tree.serve(&mut orders, &control);
-            served
-                .and(tree.kill_all())
-                .map_or_else(Exit::failed, |()| tree.exit)
+            served.and(tree.kill_all()).map_or_else(Exit::failed, |()| tree.exit)
         }
-        Err(error) => Exit::failed(format!(
-            "cannot start {}: {error}",
-            launch.program.display()
-        )),
+        Err(error) => Exit::failed(format!("cannot start {}: {error}", launch.program.display())),
     };
     (&control).write_all(&line(&Report::Ended(exit))?)
 }
@@ -63,11 +58,7 @@ fn start(launch: &Launch) -> io::Result<Tree> {
         namespace.enter()?;
     }
     let mut command = Command::new(&launch.program);
-    command
-        .args(&launch.arguments)
-        .envs(&launch.env)
-        .current_dir(&launch.dir)
-        .stdin(Stdio::null());
+    command.args(&launch.arguments).envs(&launch.env).current_dir(&launch.dir).stdin(Stdio::null());
     if let Some(input) = &launch.input {
         command.stdin(std::fs::File::open(input)?);
     }
@@ -78,10 +69,7 @@ fn start(launch: &Launch) -> io::Result<Tree> {
     }
     crate::os::die_with_parent(&mut command);
     let main = Pid::from_raw(command.spawn()?.id() as i32);
-    Ok(Tree {
-        main: Some(main),
-        exit: Exit::default(),
-    })
+    Ok(Tree { main: Some(main), exit: Exit::default() })
 }
 
 struct Tree {
@@ -98,12 +86,8 @@ impl Tree {
         mut control: &UnixStream,
     ) -> io::Result<()> {
         // Blocked only now, because a child would inherit the mask.
-        let watched = SigSet::from_iter([
-            Signal::SIGCHLD,
-            Signal::SIGTERM,
-            Signal::SIGINT,
-            Signal::SIGHUP,
-        ]);
+        let watched =
+            SigSet::from_iter([Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP]);
         watched.thread_block()?;
         let signals = SignalFd::new(&watched)?;
         control.write_all(&line(&Report::Running)?)?;
@@ -114,14 +98,7 @@ impl Tree {
             if self.is_over() {
                 return Ok(());
             }
-            poll(
-                &mut ready,
-                if ordered {
-                    PollTimeout::ZERO
-                } else {
-                    PollTimeout::NONE
-                },
-            )?;
+            poll(&mut ready, if ordered { PollTimeout::ZERO } else { PollTimeout::NONE })?;
             let [by_controller, by_signal] = ready.map(|fd| fd.any() == Some(true));
             if by_signal {
                 if signals
@@ -193,9 +170,7 @@ impl Tree {
 fn signal_all(signal: Signal) -> io::Result<Vec<Pid>> {
     let tree = tree::descendants(Pid::this());
     // Any other failure is that of a process that has exited since it was listed.
-    let refused = tree
-        .iter()
-        .filter(|pid| kill(**pid, signal) == Err(Errno::EPERM));
+    let refused = tree.iter().filter(|pid| kill(**pid, signal) == Err(Errno::EPERM));
     match refused.max() {
         Some(pid) => Err(io::Error::other(format!(
             "usurp may not signal process {pid}, which has become another user's and is left running"

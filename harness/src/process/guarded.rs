@@ -56,14 +56,7 @@ impl Guarded {
             child,
             sender,
         ));
-        Ok((
-            Self {
-                control,
-                latest,
-                guard: Pid::from_raw(pid as i32),
-            },
-            pipes,
-        ))
+        Ok((Self { control, latest, guard: Pid::from_raw(pid as i32) }, pipes))
     }
 
     /// Runs a program to its end, and returns the first `limit` bytes of each of its streams.
@@ -75,13 +68,8 @@ impl Guarded {
         let (process, pipes) = Self::spawn(launch)?;
         let read = async |mut pipe: Receiver| {
             let mut bytes = Vec::new();
-            (&mut pipe)
-                .take(limit as u64)
-                .read_to_end(&mut bytes)
-                .await?;
-            tokio::io::copy(&mut pipe, &mut tokio::io::sink())
-                .await
-                .map(|_| bytes)
+            (&mut pipe).take(limit as u64).read_to_end(&mut bytes).await?;
+            tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await.map(|_| bytes)
         };
         if process.started().await.is_ok() {
             started();
@@ -98,9 +86,7 @@ impl Guarded {
     /// An error says why the program could not be started.
     pub async fn started(&self) -> Result<(), String> {
         match self.until(|_| true).await {
-            Report::Ended(Exit {
-                failure: Some(why), ..
-            }) => Err(why),
+            Report::Ended(Exit { failure: Some(why), .. }) => Err(why),
             _ => Ok(()),
         }
     }
@@ -147,13 +133,8 @@ impl Guarded {
     async fn until(&self, wanted: impl Fn(&Report) -> bool) -> Report {
         let mut latest = self.latest.clone();
         let settled = |report: &Report| wanted(report) || matches!(report, Report::Ended(_));
-        let report = latest
-            .wait_for(|report| report.as_ref().is_some_and(settled))
-            .await;
-        report
-            .ok()
-            .and_then(|report| report.clone())
-            .unwrap_or_else(lost_guard)
+        let report = latest.wait_for(|report| report.as_ref().is_some_and(settled)).await;
+        report.ok().and_then(|report| report.clone()).unwrap_or_else(lost_guard)
     }
 }
 

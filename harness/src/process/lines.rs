@@ -33,10 +33,7 @@ impl Splitter {
         self.partial.extend_from_slice(bytes);
         if self.partial.len() > MAX_LINE_BYTES {
             self.overlong = true;
-            each(Line {
-                bytes: &self.partial,
-                whole: false,
-            });
+            each(Line { bytes: &self.partial, whole: false });
             self.partial.clear();
         }
     }
@@ -65,11 +62,7 @@ pub struct LineReader {
 
 impl LineReader {
     pub fn new(pipe: Receiver) -> Self {
-        Self {
-            pipe,
-            splitter: RefCell::default(),
-            total: Cell::new(0),
-        }
+        Self { pipe, splitter: RefCell::default(), total: Cell::new(0) }
     }
 
     /// Waits for output and takes one turn's worth. False at the end of the stream.
@@ -104,9 +97,7 @@ impl LineReader {
     pub fn is_empty(&self) -> io::Result<bool> {
         let mut pipe = [PollFd::new(self.pipe.as_fd(), PollFlags::POLLIN)];
         poll(&mut pipe, PollTimeout::ZERO)?;
-        Ok(pipe[0]
-            .revents()
-            .is_some_and(|it| !it.contains(PollFlags::POLLIN)))
+        Ok(pipe[0].revents().is_some_and(|it| !it.contains(PollFlags::POLLIN)))
     }
 
     /// Whether the writer has stopped in the middle of a line, after whole blocks of this size.
@@ -136,19 +127,14 @@ mod tests {
     fn split(chunks: &[&[u8]]) -> Vec<(usize, bool)> {
         let (mut splitter, mut lines) = (Splitter::default(), Vec::new());
         for chunk in chunks {
-            splitter.feed(chunk, &mut |line| {
-                lines.push((line.bytes.len(), line.whole))
-            });
+            splitter.feed(chunk, &mut |line| lines.push((line.bytes.len(), line.whole)));
         }
         lines
     }
 
     #[test]
     fn lines_are_the_same_however_they_arrive() {
-        assert_eq!(
-            split(&[b"one\r\n\nthree\nrest"]),
-            [(3, true), (0, true), (5, true)]
-        );
+        assert_eq!(split(&[b"one\r\n\nthree\nrest"]), [(3, true), (0, true), (5, true)]);
         assert_eq!(
             split(&[b"on", b"e\r", b"\n\nthree", b"\nrest"]),
             [(3, true), (0, true), (5, true)]
@@ -158,9 +144,6 @@ mod tests {
     #[test]
     fn every_piece_of_an_overlong_line_is_marked_and_the_next_line_is_not() {
         let long = vec![b'x'; MAX_LINE_BYTES + 1];
-        assert_eq!(
-            split(&[&long, b"tail\nnext\n"]),
-            [(long.len(), false), (4, false), (4, true)]
-        );
+        assert_eq!(split(&[&long, b"tail\nnext\n"]), [(long.len(), false), (4, false), (4, true)]);
     }
 }

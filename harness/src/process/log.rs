@@ -21,17 +21,8 @@ pub struct NodeLog {
 
 impl NodeLog {
     pub fn create(path: &Path) -> io::Result<Self> {
-        let file = File::options()
-            .read(true)
-            .append(true)
-            .create_new(true)
-            .open(path)?;
-        Ok(Self {
-            file,
-            length: 0,
-            pending: Vec::new(),
-            stamp: (Micros(0), stamp(Micros(0))),
-        })
+        let file = File::options().read(true).append(true).create_new(true).open(path)?;
+        Ok(Self { file, length: 0, pending: Vec::new(), stamp: (Micros(0), stamp(Micros(0))) })
     }
 
     /// Nothing is written until [`flush`](Self::flush).
@@ -41,8 +32,7 @@ impl NodeLog {
         }
         self.pending.extend_from_slice(self.stamp.1.as_bytes());
         if let Some(part) = part {
-            self.pending
-                .extend_from_slice(format!("[{part}] ").as_bytes());
+            self.pending.extend_from_slice(format!("[{part}] ").as_bytes());
         }
         self.pending.extend_from_slice(line);
         self.pending.push(b'\n');
@@ -70,10 +60,8 @@ impl NodeLog {
     pub fn tail(&self) -> String {
         let bytes = self.last_lines(16 << 10).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
-        let lines: Vec<&str> = text
-            .lines()
-            .filter_map(|line| Some(line.trim_start().split_once(' ')?.1))
-            .collect();
+        let lines: Vec<&str> =
+            text.lines().filter_map(|line| Some(line.trim_start().split_once(' ')?.1)).collect();
         lines[lines.len().saturating_sub(12)..]
             .iter()
             .map(|line| format!("\n    {line:.300}"))
@@ -89,9 +77,8 @@ impl NodeLog {
         let from = self.length.saturating_sub(limit);
         let mut bytes = vec![0; (self.length - from) as usize];
         self.file.read_exact_at(&mut bytes, from)?;
-        let first_whole = memchr::memchr(b'\n', &bytes)
-            .filter(|_| from > 0)
-            .map_or(0, |end| end + 1);
+        let first_whole =
+            memchr::memchr(b'\n', &bytes).filter(|_| from > 0).map_or(0, |end| end + 1);
         Ok(bytes.split_off(first_whole))
     }
 }

@@ -59,10 +59,7 @@ pub struct Exit {
 
 impl Exit {
     pub fn failed(why: impl fmt::Display) -> Self {
-        Self {
-            failure: Some(why.to_string()),
-            ..Self::default()
-        }
+        Self { failure: Some(why.to_string()), ..Self::default() }
     }
 }
 

@@ -20,12 +20,7 @@ pub fn descendants(root: Pid) -> Vec<Pid> {
     while let Some(&parent) = found.get(next) {
         for thread in entries(parent, "task") {
             let children = fs::read_to_string(thread.join("children")).unwrap_or_default();
-            found.extend(
-                children
-                    .split_whitespace()
-                    .flat_map(str::parse)
-                    .map(Pid::from_raw),
-            );
+            found.extend(children.split_whitespace().flat_map(str::parse).map(Pid::from_raw));
         }
         next += 1;
     }
@@ -34,25 +29,16 @@ pub fn descendants(root: Pid) -> Vec<Pid> {
 
 /// Whether no thread can run its own code. One that is deep in the kernel stops on its way out.
 pub fn is_stopped(pid: Pid) -> bool {
-    entries(pid, "task")
-        .flat_map(|thread| fs::read(thread.join("stat")))
-        .all(|stat| {
-            let state = stat
-                .iter()
-                .rposition(|byte| *byte == b')')
-                .and_then(|end| stat.get(end + 2));
-            !matches!(state, Some(b'R' | b'S'))
-        })
+    entries(pid, "task").flat_map(|thread| fs::read(thread.join("stat"))).all(|stat| {
+        let state = stat.iter().rposition(|byte| *byte == b')').and_then(|end| stat.get(end + 2));
+        !matches!(state, Some(b'R' | b'S'))
+    })
 }
 
 /// The inodes of the sockets that a process has open.
 pub fn sockets(pid: Pid) -> impl Iterator<Item = u32> {
     entries(pid, "fd").filter_map(|fd| {
         let link = fs::read_link(fd).ok()?;
-        link.to_str()?
-            .strip_prefix("socket:[")?
-            .strip_suffix(']')?
-            .parse()
-            .ok()
+        link.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()
     })
 }

@@ -15,14 +15,9 @@ pub struct Resolution {
     decade: &'static [u64],
 }
 
-pub const COARSE: Resolution = Resolution {
-    even_bars: 14,
-    decade: &[10, 20, 50],
-};
-pub const FINE: Resolution = Resolution {
-    even_bars: 70,
-    decade: &[10, 12, 15, 20, 25, 30, 40, 50, 60, 80],
-};
+pub const COARSE: Resolution = Resolution { even_bars: 14, decade: &[10, 20, 50] };
+pub const FINE: Resolution =
+    Resolution { even_bars: 70, decade: &[10, 12, 15, 20, 25, 30, 40, 50, 60, 80] };
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Bins {
@@ -49,21 +44,14 @@ impl Bins {
             // A bar narrower than the histogram's own steps would leave false gaps.
             let narrowest = ((high - low) / resolution.even_bars).max(high / 500);
             let width = round_numbers(COARSE.decade).find(|&width| width > narrowest)?;
-            (low / width..=high / width + 1)
-                .map(|n| n * width)
-                .collect()
+            (low / width..=high / width + 1).map(|n| n * width).collect()
         };
         let (mut counts, mut beyond) = (vec![0; edges.len() - 1], 0);
         for (length, count) in durations.finished_steps() {
             let bar = edges.partition_point(|&edge| edge <= length.0) - 1;
             *counts.get_mut(bar).unwrap_or(&mut beyond) += count;
         }
-        Some(Self {
-            edges: edges.into_iter().map(Micros).collect(),
-            counts,
-            beyond,
-            logarithmic,
-        })
+        Some(Self { edges: edges.into_iter().map(Micros).collect(), counts, beyond, logarithmic })
     }
 }
 

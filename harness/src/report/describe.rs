@@ -66,10 +66,7 @@ fn status(status: &Status) -> String {
         status.node,
         status.role,
         in_term(status.term, &status.group),
-        phrase(
-            ", led by",
-            status.leader.as_ref().filter(|l| **l != status.node)
-        ),
+        phrase(", led by", status.leader.as_ref().filter(|l| **l != status.node)),
         phrase(", asked at", status.since),
     )
 }
@@ -83,11 +80,7 @@ pub fn operation(op: &Op) -> String {
         Function::Write => format!("write {key} = {value}"),
         Function::Cas => format!("cas {key} from {} to {value}", show(op.expect)),
     };
-    format!(
-        "{call}{} {}",
-        phrase(" on", op.node.as_ref()),
-        phase(op.phase)
-    )
+    format!("{call}{} {}", phrase(" on", op.node.as_ref()), phase(op.phase))
 }
 
 fn phase(phase: Phase) -> &'static str {

@@ -47,10 +47,7 @@ pub fn excerpt(trial: &Path, at: Micros, proof: &[u64]) -> Result<Vec<Entry>> {
         entries.extend(lines.with_context(|| format!("cannot read {}", path.display()))?);
     }
     // A quiet node's last words may be from long before anything here.
-    let first = entries
-        .first()
-        .filter(|entry| entry.kind != Kind::Log)
-        .map(|entry| entry.t);
+    let first = entries.first().filter(|entry| entry.kind != Kind::Log).map(|entry| entry.t);
     entries.retain(|entry| Some(entry.t) >= first);
     // A log line comes before the status that was read from it.
     entries.sort_by_key(|entry| (entry.t, entry.kind != Kind::Log));
@@ -132,13 +129,7 @@ struct Surroundings<T> {
 
 impl<T> Surroundings<T> {
     fn new(reach: (usize, usize)) -> Self {
-        Self {
-            reach,
-            seen: 0,
-            recent: VecDeque::new(),
-            kept: Vec::new(),
-            owed: 0,
-        }
+        Self { reach, seen: 0, recent: VecDeque::new(), kept: Vec::new(), owed: 0 }
     }
 
     /// Marks the place before the next item.

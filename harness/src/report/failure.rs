@@ -25,11 +25,7 @@ pub fn write(run: &RunFolder, trial: &Trial) -> Result<()> {
         tables::verdict(judgement.verdict()),
         command(run, trial.number),
     );
-    let label = if judgement.violations.is_empty() {
-        "Inconclusive"
-    } else {
-        "Note"
-    };
+    let label = if judgement.violations.is_empty() { "Inconclusive" } else { "Note" };
     for reason in &judgement.inconclusive_reasons {
         text += &format!("\n{label}: {}\n", message(reason));
     }
@@ -54,11 +50,7 @@ pub fn write(run: &RunFolder, trial: &Trial) -> Result<()> {
 pub fn command(run: &RunFolder, trial: u64) -> String {
     let schedule = run.trial_path(trial).join(SCHEDULE);
     // A cluster that never came up played no round.
-    let workload = if schedule.exists() {
-        schedule
-    } else {
-        run.path().join(WORKLOAD)
-    };
+    let workload = if schedule.exists() { schedule } else { run.path().join(WORKLOAD) };
     command_line(&run.settings().arguments, &workload)
 }
 

@@ -31,8 +31,7 @@ impl Shortlist {
             self.inconclusive.push(trial.number);
         }
         let longest = slowest(&trial.judgement).map(|recovery| recovery.length);
-        self.slowest
-            .push((Reverse(longest.unwrap_or_default()), trial.number));
+        self.slowest.push((Reverse(longest.unwrap_or_default()), trial.number));
         self.slowest.sort_unstable();
         self.slowest.truncate(SLOWEST);
     }
@@ -69,11 +68,7 @@ pub struct Gallery<'a> {
 impl<'a> Gallery<'a> {
     /// The trials in `asked_for` come first, and whatever their size.
     pub fn new(run: &'a RunFolder, asked_for: &[u64]) -> Result<Self> {
-        let mut gallery = Self {
-            run,
-            drawings: Vec::new(),
-            spent: 0,
-        };
+        let mut gallery = Self { run, drawings: Vec::new(), spent: 0 };
         for &trial in asked_for {
             gallery.spent = 0;
             gallery.draw(trial, None)?;
@@ -128,12 +123,7 @@ impl<'a> Gallery<'a> {
             return Ok(None);
         };
         Ok(self.afford(&timeline)?.then(|| {
-            self.drawings.push(Drawing {
-                trial,
-                why,
-                violations: Vec::new(),
-                timeline,
-            });
+            self.drawings.push(Drawing { trial, why, violations: Vec::new(), timeline });
             self.drawings.len() - 1
         }))
     }

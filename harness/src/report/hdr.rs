@@ -22,11 +22,7 @@ pub fn files(summary: &Summary, started: &str) -> Result<Vec<(String, String)>> 
     let mut files = Vec::new();
     for (name, all, by_fault) in [
         ("recovery", &summary.recovery, &detail.recovery_by_fault),
-        (
-            "first-write",
-            &detail.first_write,
-            &detail.first_write_by_fault,
-        ),
+        ("first-write", &detail.first_write, &detail.first_write_by_fault),
         ("op-latency", &detail.op_latency, &untagged),
     ] {
         if name == "recovery" || !all.is_empty() {

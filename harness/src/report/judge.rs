@@ -47,11 +47,8 @@ pub fn judge_trial(run: &RunFolder, number: u64) -> Trial {
 
 fn judge(path: &Path) -> Result<(Start, Trial)> {
     let (start, judgement) = history::judge(BufReader::with_capacity(1 << 16, File::open(path)?))?;
-    let trial = Trial {
-        number: start.trial.unwrap_or(1),
-        proof: proof(path, &judgement)?,
-        judgement,
-    };
+    let trial =
+        Trial { number: start.trial.unwrap_or(1), proof: proof(path, &judgement)?, judgement };
     Ok((start, trial))
 }
 

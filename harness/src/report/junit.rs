@@ -57,10 +57,7 @@ fn check_status(
             let findings = Vec::from_iter(findings.take(VIOLATIONS_TOLD));
             let stories = findings.iter().map(|finding| {
                 let command = failure::command(run, finding.trial);
-                format!(
-                    "{}\nTo play it again: {command}\n",
-                    tables::finding(finding)
-                )
+                format!("{}\nTo play it again: {command}\n", tables::finding(finding))
             });
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
             status.set_type(check.name());

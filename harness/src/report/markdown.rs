@@ -13,11 +13,7 @@ const REASONS_SHOWN: usize = 10;
 pub fn render(summary: &Summary, run: &RunFolder) -> String {
     let mut parts = vec![
         heading(summary.verdict, &tables::subject(summary)),
-        format!(
-            "**{}.** {}.\n",
-            tables::grounds(summary),
-            tables::extent(summary)
-        ),
+        format!("**{}.** {}.\n", tables::grounds(summary), tables::extent(summary)),
     ];
     let shown = tables::leading_findings(&summary.violations, VIOLATIONS_SHOWN);
     for finding in &shown {
@@ -35,12 +31,7 @@ pub fn render(summary: &Summary, run: &RunFolder) -> String {
         parts.push(notes.iter().map(|n| format!("- {}\n", escape(n))).collect());
         parts.extend(table(&tables::gates(comparison)));
     }
-    let tables = [
-        tables::checks,
-        tables::recovery,
-        tables::first_write,
-        tables::op_latency,
-    ];
+    let tables = [tables::checks, tables::recovery, tables::first_write, tables::op_latency];
     parts.extend(tables.iter().filter_map(|make| table(&make(summary))));
     parts.extend(tables::coverage(summary).iter().filter_map(table));
     parts.extend(tables::stability(summary).map(|line| line + ".\n"));

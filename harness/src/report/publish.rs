@@ -41,10 +41,7 @@ fn conclude(run: &RunFolder) -> Result<(Summary, Shortlist)> {
             failure::write(run, &trial)?;
         }
         let events = || records(&run.trial_path(number)).map(|(_, record)| record.event);
-        Ok((
-            trial,
-            run.settings().hunting.then(|| Coverage::of(events())),
-        ))
+        Ok((trial, run.settings().hunting.then(|| Coverage::of(events()))))
     };
     let mut coverage: Option<Coverage> = None;
     in_parallel(&closing.trials, judge, |(trial, covered)| {

@@ -15,10 +15,7 @@ pub fn publish_sweep(sweep: &SweepSummary, folder: &Path) -> Result<String> {
     let (table, subject, grounds) = (table(sweep), subject(sweep), grounds(sweep));
     let reasons = &sweep.inconclusive_reasons;
     let seconds: f64 = sweep.runs.iter().map(|run| run.summary.elapsed_s).sum();
-    let links = sweep
-        .runs
-        .iter()
-        .map(|run| (one_line(&run.value), &run.folder));
+    let links = sweep.runs.iter().map(|run| (one_line(&run.value), &run.folder));
     let values = context! {
         verdict => sweep.verdict,
         subject,
@@ -46,23 +43,12 @@ pub fn publish_sweep(sweep: &SweepSummary, folder: &Path) -> Result<String> {
 
 fn subject(sweep: &SweepSummary) -> String {
     let first = sweep.runs.first().map(|run| tables::subject(&run.summary));
-    one_line(&format!(
-        "{}, by {}",
-        first.unwrap_or_default(),
-        sweep.parameter
-    ))
+    one_line(&format!("{}, by {}", first.unwrap_or_default(), sweep.parameter))
 }
 
 fn grounds(sweep: &SweepSummary) -> String {
-    let alike = sweep
-        .runs
-        .iter()
-        .filter(|run| run.summary.verdict == sweep.verdict);
-    format!(
-        "with {} of the {} values tried",
-        alike.count(),
-        sweep.runs.len()
-    )
+    let alike = sweep.runs.iter().filter(|run| run.summary.verdict == sweep.verdict);
+    format!("with {} of the {} values tried", alike.count(), sweep.runs.len())
 }
 
 fn table(sweep: &SweepSummary) -> Table {
@@ -82,11 +68,7 @@ fn table(sweep: &SweepSummary) -> Table {
     let row = |run: &SweptRun| {
         let recovery = &run.summary.recovery;
         let verdict = tables::verdict(run.summary.verdict);
-        let mut row = vec![
-            run.value.clone(),
-            verdict.into(),
-            recovery.count().to_string(),
-        ];
+        let mut row = vec![run.value.clone(), verdict.into(), recovery.count().to_string()];
         row.extend(tables::percentiles(recovery));
         row.push(recovery.unfinished().to_string());
         row.push(run.summary.detail.needless_elections.to_string());
@@ -106,10 +88,7 @@ fn figures(sweep: &SweepSummary) -> Value {
             needless => run.needless_elections_per_minute,
         })
     };
-    let recoveries = sweep
-        .runs
-        .iter()
-        .map(|run| (&*run.value, &run.summary.recovery));
+    let recoveries = sweep.runs.iter().map(|run| (&*run.value, &run.summary.recovery));
     context! {
         series => charts::series(recoveries),
         points => Vec::from_iter(sweep.runs.iter().filter_map(point)),

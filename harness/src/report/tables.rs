@@ -43,10 +43,7 @@ pub fn subject(summary: &Summary) -> String {
     };
     let shard = settings.shard.map(|shard| format!(", shard {shard}"));
     let (target, workload) = (&settings.target, &settings.workload);
-    one_line(&format!(
-        "{target} under {workload}{}",
-        shard.unwrap_or_default()
-    ))
+    one_line(&format!("{target} under {workload}{}", shard.unwrap_or_default()))
 }
 
 /// "8 trials, 160 faults and 161 recoveries in 9.1 s, seed 7".
@@ -101,9 +98,7 @@ pub fn leading_findings(findings: &[Finding], most: usize) -> Vec<&Finding> {
 }
 
 pub fn finding_title(finding: &Finding) -> String {
-    let Finding {
-        trial, violation, ..
-    } = finding;
+    let Finding { trial, violation, .. } = finding;
     format!("{} in trial {trial} at {}", violation.check, violation.t)
 }
 
@@ -114,10 +109,7 @@ pub fn proof(finding: &Finding) -> impl Iterator<Item = String> {
 
 /// The title, the message, and the lines of the history that prove it.
 pub fn finding(finding: &Finding) -> String {
-    let lines = [
-        finding_title(finding) + ":",
-        message(&finding.violation.message),
-    ];
+    let lines = [finding_title(finding) + ":", message(&finding.violation.message)];
     Vec::from_iter(lines.into_iter().chain(proof(finding))).join("\n    ")
 }
 
@@ -134,11 +126,7 @@ pub fn checks(summary: &Summary) -> Table {
     let row = |name: &str, result: &str, evidence| vec![name.into(), result.into(), evidence];
     let judged = summary.checks.iter();
     let judged = judged.map(|(c, s)| row(c.name(), check_result(s.result), s.evidence.to_string()));
-    let skipped = summary
-        .detail
-        .settings
-        .iter()
-        .flat_map(|s| &s.skipped_checks);
+    let skipped = summary.detail.settings.iter().flat_map(|s| &s.skipped_checks);
     let skipped = skipped.map(|check| row(check.name(), "skipped", "-".into()));
     Table::new(&["Check", "Result", "Evidence"], 2, judged.chain(skipped))
 }
@@ -230,9 +218,8 @@ pub fn percentiles(durations: &Durations) -> [String; 4] {
 
 pub fn gates(comparison: &Comparison) -> Table {
     let interval = format!("{:.2}% interval", comparison.confidence * 100.0);
-    let header = [
-        "Recovery", "Gate", "Outcome", "samples", "old ms", "new ms", "change", &interval,
-    ];
+    let header =
+        ["Recovery", "Gate", "Outcome", "samples", "old ms", "new ms", "change", &interval];
     Table::new(&header, 3, comparison.gates.iter().map(gate))
 }
 

@@ -29,11 +29,7 @@ pub fn summary(summary: &Summary, run: &RunFolder) -> String {
 pub fn history(summary: &Summary) -> String {
     let detail = &summary.detail;
     let mut parts = vec![
-        format!(
-            "{}: {}\n",
-            tables::subject(summary),
-            tables::extent(summary)
-        ),
+        format!("{}: {}\n", tables::subject(summary), tables::extent(summary)),
         histogram("Time without a leader", &summary.recovery),
         table(&tables::recovery(summary)),
         histogram("Time from a fault to the first write", &detail.first_write),
@@ -57,11 +53,7 @@ pub fn brief(name: &str, summary: &Summary, run: &RunFolder) -> String {
     let (verdict, grounds) = (tables::verdict(summary.verdict), tables::grounds(summary));
     let reasons = list("Inconclusive", &summary.inconclusive_reasons);
     let notices = list("Note", &summary.detail.notices);
-    format!(
-        "{}: {verdict} ({grounds})\n{reasons}{notices}{}\n",
-        one_line(name),
-        link(run.path())
-    )
+    format!("{}: {verdict} ({grounds})\n{reasons}{notices}{}\n", one_line(name), link(run.path()))
 }
 
 pub fn comparison(comparison: &Comparison) -> String {
@@ -105,9 +97,7 @@ fn violations(summary: &Summary) -> Vec<String> {
 
 pub(super) fn list(label: &str, items: &[String]) -> String {
     let shown = items.iter().take(REASONS_SHOWN);
-    let shown: String = shown
-        .map(|i| format!("{label}: {}\n", message(i)))
-        .collect();
+    let shown: String = shown.map(|i| format!("{label}: {}\n", message(i))).collect();
     match items.len().saturating_sub(REASONS_SHOWN) {
         0 => shown,
         more => format!("{shown}... and {more} more\n"),

@@ -77,11 +77,7 @@ impl Comparison {
         let none = Durations::default();
         let (olds, news) = (&old.detail.recovery_by_fault, &new.detail.recovery_by_fault);
         let faults: BTreeSet<_> = olds.keys().chain(news.keys()).collect();
-        let mut pairs = vec![Pair {
-            fault: None,
-            old: &old.recovery,
-            new: &new.recovery,
-        }];
+        let mut pairs = vec![Pair { fault: None, old: &old.recovery, new: &new.recovery }];
         pairs.extend(faults.into_iter().map(|fault| Pair {
             fault: Some(fault),
             old: olds.get(fault).unwrap_or(&none),
@@ -123,11 +119,7 @@ impl Comparison {
 fn differences(old: &Summary, new: &Summary) -> Vec<String> {
     let conditions = |summary: &Summary| {
         let mut facts = summary.detail.settings.as_ref()?.conditions();
-        let host = if summary.detail.host_too_busy {
-            "too busy"
-        } else {
-            "not too busy"
-        };
+        let host = if summary.detail.host_too_busy { "too busy" } else { "not too busy" };
         facts.0.push(("host".into(), host.into()));
         Some(facts)
     };
@@ -162,11 +154,7 @@ impl Pair<'_> {
         let shown = PERCENTILES.into_iter();
         let shown = shown.filter(|&percentile| percentile == 50 || self.supports(percentile));
         shown.map(move |percentile| {
-            let estimates = |z| {
-                curves
-                    .each_ref()
-                    .map(|c| c.quantile(percentile as f64 / 100.0, z))
-            };
+            let estimates = |z| curves.each_ref().map(|c| c.quantile(percentile as f64 / 100.0, z));
             let ratio = |z| match estimates(z) {
                 [Some(old), Some(new)] if self.supports(percentile) => Some(new.over(old)),
                 _ => None,
@@ -196,9 +184,7 @@ fn samples(durations: &Durations) -> u64 {
 
 impl Gate {
     fn is_blatant(&self) -> bool {
-        let large = self
-            .ratio
-            .is_some_and(|ratio| ratio.value > BEYOND_A_BUSY_HOST);
+        let large = self.ratio.is_some_and(|ratio| ratio.value > BEYOND_A_BUSY_HOST);
         self.outcome == Outcome::Slower && self.percentile == 50 && large
     }
 

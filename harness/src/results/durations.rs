@@ -25,11 +25,7 @@ pub struct Durations {
 impl Default for Durations {
     fn default() -> Self {
         let empty = || Histogram::new(3).expect("three digits are within the limit");
-        Self {
-            finished: empty(),
-            unfinished: empty(),
-            max: Micros(0),
-        }
+        Self { finished: empty(), unfinished: empty(), max: Micros(0) }
     }
 }
 

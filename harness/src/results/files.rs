@@ -80,9 +80,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     }
     let read = || {
         let mut bytes = Vec::new();
-        let size = File::open(path)?
-            .take(LARGEST_JSON)
-            .read_to_end(&mut bytes)?;
+        let size = File::open(path)?.take(LARGEST_JSON).read_to_end(&mut bytes)?;
         ensure!((size as u64) < LARGEST_JSON, "it is larger than 64 MiB");
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let Header { format } = serde_json::from_str(&text)?;
@@ -102,11 +100,7 @@ pub fn lines(path: &Path) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>
 
 /// The logs of a trial's nodes and services, in order of name.
 pub fn logs(trial: &Path) -> Result<Vec<PathBuf>> {
-    let list = || {
-        fs::read_dir(trial)?
-            .map(|entry| Ok(entry?.path()))
-            .collect()
-    };
+    let list = || fs::read_dir(trial)?.map(|entry| Ok(entry?.path())).collect();
     let listed: io::Result<Vec<_>> = list();
     let mut logs = listed.with_context(|| format!("cannot list {}", trial.display()))?;
     logs.retain(|path| path.extension().is_some_and(|e| e == "log") && path.is_file());

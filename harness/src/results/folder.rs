@@ -84,12 +84,7 @@ impl RunFolder {
         started: String,
     ) -> Result<Self> {
         let path = files::new_folder(results_dir, &[&settings.target, &settings.workload])?;
-        let opening = Opening {
-            format: FORMAT,
-            ids,
-            started,
-            settings,
-        };
+        let opening = Opening { format: FORMAT, ids, started, settings };
         files::write(&path.join(RUN), files::json(&opening)?)?;
         fs::create_dir(path.join(TRIALS))
             .with_context(|| format!("cannot make a folder in {}", path.display()))?;
@@ -105,10 +100,7 @@ impl RunFolder {
         // The path may lead through `latest`, which the next run moves.
         let real = path.canonicalize()?;
         let here = std::env::current_dir().unwrap_or_default();
-        let below = real
-            .strip_prefix(here)
-            .ok()
-            .filter(|rest| *rest != Path::new(""));
+        let below = real.strip_prefix(here).ok().filter(|rest| *rest != Path::new(""));
         Ok(Self {
             opening: files::read_json(&path.join(RUN))?,
             path: below.unwrap_or(&real).to_owned(),
@@ -160,10 +152,7 @@ impl RunFolder {
             files::read_json(&path)?
         } else {
             let reason = "the run has no ending: it was killed, or is still going";
-            Closing {
-                inconclusive_reasons: vec![reason.into()],
-                ..Closing::default()
-            }
+            Closing { inconclusive_reasons: vec![reason.into()], ..Closing::default() }
         };
         // Artifact stores drop empty folders.
         let trials = self.path.join(TRIALS);

@@ -28,9 +28,7 @@ impl LogBudget {
         if before + size <= MIB << 20 {
             return Ok(None);
         }
-        logs.iter()
-            .try_for_each(fs::remove_file)
-            .with_context(advice)?;
+        logs.iter().try_for_each(fs::remove_file).with_context(advice)?;
         Ok((before <= MIB << 20).then(|| {
             format!("passing trials' logs reached {MIB} MiB, so those of later ones were not kept")
         }))
@@ -48,10 +46,7 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let file = |name| folder.path().join(name);
             for name in ["n1.log", "n2.log", "history.jsonl"] {
-                fs::File::create(file(name))
-                    .unwrap()
-                    .set_len(50 << 20)
-                    .unwrap();
+                fs::File::create(file(name)).unwrap().set_len(50 << 20).unwrap();
             }
             let notice = budget.charge(folder.path()).unwrap();
             assert!(file("history.jsonl").exists());

@@ -17,10 +17,7 @@ type Family<'a> = Vec<&'a RunFolder>;
 
 /// The new folder holds the trials themselves, so its report is what one machine's would be.
 pub fn merge(results_dir: &Path, runs: &[RunFolder]) -> Result<RunFolder> {
-    let mut closing = Closing {
-        format: FORMAT,
-        ..Closing::default()
-    };
+    let mut closing = Closing { format: FORMAT, ..Closing::default() };
     let runs = distinct(runs, &mut closing.notices)?;
     let first = *runs.first().context("there is nothing to merge")?;
     for run in &runs {
@@ -87,9 +84,7 @@ fn families<'a>(runs: &[&'a RunFolder]) -> Result<Vec<Family<'a>>> {
             continue;
         };
         let plan = (settings.seed, settings.trials, settings.rounds, shard.count);
-        let family = sharded
-            .entry((plan, kept_file(run, WORKLOAD)?))
-            .or_default();
+        let family = sharded.entry((plan, kept_file(run, WORKLOAD)?)).or_default();
         // Keeping either of two attempts could drop the one that found a violation.
         if let Some(rival) = family.iter().find(|r| r.settings().shard == Some(shard)) {
             bail!(
@@ -121,10 +116,7 @@ fn missing_shards(family: &Family) -> Option<String> {
 
 fn begin(results_dir: &Path, runs: &[&RunFolder], families: usize) -> Result<RunFolder> {
     let first = runs[0];
-    let names: IndexSet<_> = runs
-        .iter()
-        .map(|r| r.settings().workload.as_str())
-        .collect();
+    let names: IndexSet<_> = runs.iter().map(|r| r.settings().workload.as_str()).collect();
     let settings = Settings {
         workload: Vec::from_iter(names).join("+"),
         trials: first.settings().trials.filter(|_| families == 1),
@@ -145,19 +137,14 @@ fn absorb(run: &RunFolder, offset: u64, merged: &RunFolder, into: &mut Closing) 
     let labelled = |text: &String| format!("{}: {text}", label(run));
     into.elapsed_s = into.elapsed_s.max(closing.elapsed_s);
     into.host_too_busy |= closing.host_too_busy;
-    into.inconclusive_reasons
-        .extend(closing.inconclusive_reasons.iter().map(labelled));
+    into.inconclusive_reasons.extend(closing.inconclusive_reasons.iter().map(labelled));
     into.notices.extend(closing.notices.iter().map(labelled));
     if let Some(baseline) = Baseline::kept_in(run)? {
         baseline.keep_in(merged)?;
     }
     for number in closing.trials {
         let (from, renumbered) = (run.trial_path(number), number.saturating_add(offset));
-        ensure!(
-            into.trials.insert(renumbered),
-            "{} is also in another shard",
-            from.display()
-        );
+        ensure!(into.trials.insert(renumbered), "{} is also in another shard", from.display());
         if from.exists() {
             files::copy_tree(&from, &merged.trial_path(renumbered))
                 .with_context(|| format!("cannot copy {}", from.display()))?;

@@ -167,11 +167,7 @@ mod tests {
         let mut dealt = Vec::new();
         for index in 1..=4 {
             let shard = Shard { index, count: 4 };
-            let settings = Settings {
-                shard: Some(shard),
-                trials: Some(10),
-                ..Settings::default()
-            };
+            let settings = Settings { shard: Some(shard), trials: Some(10), ..Settings::default() };
             let owned = (1..=10).filter(|&trial| shard.owns(trial));
             assert!(owned.eq(settings.planned_trials()));
             dealt.extend(settings.planned_trials());

@@ -69,12 +69,7 @@ impl SweepSummary {
         let runs = runs.into_iter().zip(&sweep.values);
         let runs = runs.map(|((run, summary), value)| SweptRun {
             value: value.clone(),
-            folder: run
-                .path()
-                .file_name()
-                .unwrap_or_default()
-                .display()
-                .to_string(),
+            folder: run.path().file_name().unwrap_or_default().display().to_string(),
             needless_elections_per_minute: summary.needless_elections_per_minute(),
             summary,
         });

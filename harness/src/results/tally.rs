@@ -58,13 +58,11 @@ impl Tally {
             Verdict::Valid => {}
             Verdict::Inconclusive => {
                 self.detail.inconclusive_trials += 1;
-                self.reasons
-                    .add(trial.number, &judgement.inconclusive_reasons);
+                self.reasons.add(trial.number, &judgement.inconclusive_reasons);
             }
             Verdict::Invalid => {
                 self.detail.invalid_trials += 1;
-                self.asides
-                    .add(trial.number, &judgement.inconclusive_reasons);
+                self.asides.add(trial.number, &judgement.inconclusive_reasons);
             }
         }
         self.add_evidence(judgement);
@@ -103,10 +101,7 @@ impl Tally {
         let detail = &mut self.detail;
         for recovery in &judgement.recoveries {
             let fault = recovery.fault.as_deref().unwrap_or(OTHER);
-            for durations in [
-                &mut self.recovery,
-                row(&mut detail.recovery_by_fault, fault),
-            ] {
+            for durations in [&mut self.recovery, row(&mut detail.recovery_by_fault, fault)] {
                 match recovery.end {
                     RecoveryEnd::Led => durations.record(recovery.length),
                     RecoveryEnd::Unfinished => durations.record_unfinished(recovery.length),
@@ -198,17 +193,12 @@ impl Tally {
             violations: self.violations,
             inconclusive_reasons: reasons,
             recovery: self.recovery,
-            detail: Detail {
-                cluster_time_s,
-                notices: self.asides.told().collect(),
-                ..self.detail
-            },
+            detail: Detail { cluster_time_s, notices: self.asides.told().collect(), ..self.detail },
         }
     }
 }
 
 fn row<'a>(rows: &'a mut BTreeMap<Name, Durations>, fault: &str) -> &'a mut Durations {
     let fits = rows.len() < DISTINCT_FAULTS || rows.contains_key(fault);
-    rows.entry(if fits { fault } else { OTHER }.into())
-        .or_default()
+    rows.entry(if fits { fault } else { OTHER }.into()).or_default()
 }

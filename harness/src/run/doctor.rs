@@ -31,11 +31,7 @@ pub struct Examination {
 
 /// Leaves no files behind.
 pub fn examine(options: &ClusterOptions) -> Result<Examination> {
-    let workload = Source {
-        name: "doctor".to_owned(),
-        path: None,
-        text: WORKLOAD.to_owned(),
-    };
+    let workload = Source { name: "doctor".to_owned(), path: None, text: WORKLOAD.to_owned() };
     let mut setup = options.setup(&workload, 0, None)?;
     let folder = tempfile::Builder::new()
         .prefix("usurp-")
@@ -52,12 +48,7 @@ pub fn examine(options: &ClusterOptions) -> Result<Examination> {
     };
     let outcome = trial::run(&setup, 1, &path, interrupt, &|| ())?;
     let records = Records::new(BufReader::new(File::open(path.join(HISTORY))?));
-    let history = records
-        .map(|record| record.map(|(_, record)| record))
-        .collect::<Result<_, _>>()?;
-    Ok(Examination {
-        plan: setup.plan,
-        outcome,
-        history,
-    })
+    let history =
+        records.map(|record| record.map(|(_, record)| record)).collect::<Result<_, _>>()?;
+    Ok(Examination { plan: setup.plan, outcome, history })
 }

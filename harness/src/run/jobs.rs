@@ -37,17 +37,14 @@ pub fn run_trials(run: &Prepared, folder: &RunFolder) -> Result<Ledger> {
         logs: LogBudget::default(),
         stop: watch::Sender::new(false),
     };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let interrupt = runtime.block_on(async { interrupts() })?;
     std::thread::scope(|scope| {
         for _ in 0..run.settings.jobs {
             let stop = crew.stop.subscribe();
             if let Err(error) = std::thread::Builder::new().spawn_scoped(scope, || crew.work(stop))
             {
-                crew.ledger()
-                    .abandon(format!("cannot start a job: {error}"));
+                crew.ledger().abandon(format!("cannot start a job: {error}"));
             }
         }
         runtime.block_on(crew.oversee(interrupt));
@@ -58,10 +55,8 @@ pub fn run_trials(run: &Prepared, folder: &RunFolder) -> Result<Ledger> {
 /// Takes over the signals at once, and ends when one of them comes.
 pub fn interrupts() -> Result<impl Future<Output = ()> + use<>> {
     let listen = |kind| signal(kind).context("cannot listen for signals");
-    let (mut interrupt, mut terminate) = (
-        listen(SignalKind::interrupt())?,
-        listen(SignalKind::terminate())?,
-    );
+    let (mut interrupt, mut terminate) =
+        (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
     Ok(async move {
         tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
     })
@@ -93,10 +88,7 @@ impl Crew<'_> {
     fn next_trial(&self) -> Option<u64> {
         let mut ledger = self.ledger();
         // However short the time, there is one trial.
-        let time_is_up = self
-            .run
-            .duration
-            .is_some_and(|limit| self.began.elapsed() >= limit)
+        let time_is_up = self.run.duration.is_some_and(|limit| self.began.elapsed() >= limit)
             && ledger.started > 0;
         let number = self
             .run
@@ -130,11 +122,8 @@ impl Crew<'_> {
         if *stop.borrow() && verdict != Verdict::Invalid {
             return Ok(());
         }
-        let keep = self.ledger().add(
-            &outcome.judgement,
-            outcome.punctuality,
-            self.run.duration.is_some(),
-        );
+        let keep =
+            self.ledger().add(&outcome.judgement, outcome.punctuality, self.run.duration.is_some());
         if verdict == Verdict::Valid {
             let notice = self.logs.charge(&path)?;
             self.ledger().notices.extend(notice);

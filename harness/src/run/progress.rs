@@ -40,9 +40,7 @@ pub struct Progress {
 impl Progress {
     pub fn start(run: &Prepared) -> Self {
         let settings = &run.settings;
-        let trials = settings
-            .trials
-            .map(|_| settings.planned_trials().size_hint().0 as u64);
+        let trials = settings.trials.map(|_| settings.planned_trials().size_hint().0 as u64);
         let amount = match (run.duration, trials) {
             (Some(duration), _) => format!("for {}", humantime::format_duration(duration)),
             (_, trials) => format!("{} x {} rounds", trials.unwrap_or(0), settings.rounds),
@@ -65,19 +63,15 @@ impl Progress {
     }
 
     pub fn show(&mut self, ledger: &Ledger, elapsed: Duration) {
-        let by_count = self
-            .planned_faults
-            .map_or(0.0, |planned| ledger.faults as f64 / planned as f64);
-        let by_time = self
-            .duration
-            .map_or(0.0, |duration| elapsed.div_duration_f64(duration));
+        let by_count =
+            self.planned_faults.map_or(0.0, |planned| ledger.faults as f64 / planned as f64);
+        let by_time = self.duration.map_or(0.0, |duration| elapsed.div_duration_f64(duration));
         let message = format!(
             "{} faults, {} trials done, {} failed",
             ledger.faults, ledger.finished, ledger.failed
         );
         if !SCREEN.is_hidden() {
-            self.bar
-                .set_position((by_count.max(by_time).min(1.0) * STEPS as f64) as u64);
+            self.bar.set_position((by_count.max(by_time).min(1.0) * STEPS as f64) as u64);
             self.bar.set_message(message);
         } else if elapsed >= self.next_line {
             self.next_line += self.next_line.min(MOST_BETWEEN_LINES);

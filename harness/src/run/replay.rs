@@ -50,18 +50,13 @@ impl SavedTrial {
         if let Some(target) = &changes.target {
             let file: TargetFile = TARGETS.open(target)?.parse()?;
             cluster.set = saved.set;
-            cluster
-                .set
-                .retain(|(name, _)| file.params.contains_key(name));
+            cluster.set.retain(|(name, _)| file.params.contains_key(name));
             cluster.set.extend(changes.set.clone());
         } else {
             cluster.saved_target = Some(saved_target(&run, saved.target())?);
             cluster.target = saved.target;
         }
-        Ok(Self {
-            folder: folder.to_owned(),
-            cluster,
-        })
+        Ok(Self { folder: folder.to_owned(), cluster })
     }
 
     /// A run of the schedule. Its folder goes inside the trial's, so `results/latest` stays put.
@@ -91,21 +86,9 @@ impl SavedTrial {
 fn saved_target(run: &RunFolder, as_typed: &str) -> Result<Source> {
     let copy = TARGETS.open(&run.path().join(TARGET).to_string_lossy())?;
     let Some(file) = &run.settings().target_file else {
-        return Ok(Source {
-            name: as_typed.to_owned(),
-            path: None,
-            ..copy
-        });
+        return Ok(Source { name: as_typed.to_owned(), path: None, ..copy });
     };
     // On another machine, the same checkout is likely to be the current folder.
-    let place = if file.exists() {
-        file
-    } else {
-        Path::new(as_typed)
-    };
-    Ok(Source {
-        name: run.settings().target.clone(),
-        path: Some(place.to_owned()),
-        ..copy
-    })
+    let place = if file.exists() { file } else { Path::new(as_typed) };
+    Ok(Source { name: run.settings().target.clone(), path: Some(place.to_owned()), ..copy })
 }

@@ -104,13 +104,11 @@ pub struct Prepared {
 
 impl ClusterOptions {
     pub(super) fn target(&self) -> &str {
-        self.target
-            .as_deref()
-            .unwrap_or(if Path::new(LOCAL_TARGET).exists() {
-                LOCAL_TARGET
-            } else {
-                "raft"
-            })
+        self.target.as_deref().unwrap_or(if Path::new(LOCAL_TARGET).exists() {
+            LOCAL_TARGET
+        } else {
+            "raft"
+        })
     }
 
     /// `rounds` defaults by the workload.
@@ -158,55 +156,27 @@ impl ClusterOptions {
             crate::network::packet::check_allowed(plan.changes_user())
                 .context("the packet network is not available here")?;
         }
-        let rounds = rounds
-            .or(fitted.rounds.map(u64::from))
-            .unwrap_or(match fitted.order {
-                Order::Random => DEFAULT_ROUNDS,
-                Order::Listed => fitted.scenarios.len() as u64,
-            });
-        Ok(Setup {
-            plan,
-            workload: fitted,
-            seed,
-            rounds,
-            latency: self.latency,
-            fail_fast: false,
-        })
+        let rounds = rounds.or(fitted.rounds.map(u64::from)).unwrap_or(match fitted.order {
+            Order::Random => DEFAULT_ROUNDS,
+            Order::Listed => fitted.scenarios.len() as u64,
+        });
+        Ok(Setup { plan, workload: fitted, seed, rounds, latency: self.latency, fail_fast: false })
     }
 
     /// `nodes` is left to each trial's schedule if it varies.
     pub fn arguments(&self, nodes: Option<usize>) -> Vec<String> {
         let mut options = vec![("--target", self.target().to_owned())];
         options.extend(nodes.map(|nodes| ("--nodes", nodes.to_string())));
+        options.extend(self.set.iter().map(|(name, value)| ("--set", format!("{name}={value}"))));
         options.extend(
-            self.set
-                .iter()
-                .map(|(name, value)| ("--set", format!("{name}={value}"))),
+            self.recovery_bound
+                .map(|bound| ("--recovery-bound", humantime::format_duration(bound).to_string())),
         );
-        options.extend(self.recovery_bound.map(|bound| {
-            (
-                "--recovery-bound",
-                humantime::format_duration(bound).to_string(),
-            )
-        }));
-        options.extend(
-            self.skip_check
-                .iter()
-                .map(|check| ("--skip-check", check.to_string())),
-        );
-        options.extend(
-            self.network
-                .map(|kind| ("--network", kind.name().to_owned())),
-        );
-        options.extend(
-            self.latency
-                .map(|latency| ("--latency", latency.to_string())),
-        );
+        options.extend(self.skip_check.iter().map(|check| ("--skip-check", check.to_string())));
+        options.extend(self.network.map(|kind| ("--network", kind.name().to_owned())));
+        options.extend(self.latency.map(|latency| ("--latency", latency.to_string())));
         options.extend((self.clients > 0).then(|| ("--clients", self.clients.to_string())));
-        options
-            .into_iter()
-            .flat_map(|(option, value)| [option.to_owned(), value])
-            .collect()
+        options.into_iter().flat_map(|(option, value)| [option.to_owned(), value]).collect()
     }
 }
 
@@ -217,9 +187,7 @@ impl Request {
         let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
         let mut notices = Vec::new();
         let mut setups = self.setups(&workload, seed, &mut notices)?;
-        setups
-            .iter_mut()
-            .for_each(|it| it.fail_fast = self.fail_fast);
+        setups.iter_mut().for_each(|it| it.fail_fast = self.fail_fast);
         let setup = &setups[setups.len() - 1];
         let plan = &setup.plan;
         let fewest_nodes = Some(setups[0].plan.nodes).filter(|fewest| *fewest < plan.nodes);
@@ -227,12 +195,7 @@ impl Request {
         let duration = self.duration.or(own_duration.map(|length| length.0));
         let mut settings = Settings {
             target: plan.name().to_owned(),
-            target_file: plan
-                .source
-                .path
-                .as_ref()
-                .map(std::path::absolute)
-                .transpose()?,
+            target_file: plan.source.path.as_ref().map(std::path::absolute).transpose()?,
             workload: workload.name,
             seed,
             nodes: plan.nodes,
@@ -261,18 +224,10 @@ impl Request {
             jobs: 0,
             cpus: std::thread::available_parallelism().map_or(1, usize::from),
             shard: self.shard,
-            arguments: self
-                .cluster
-                .arguments(fewest_nodes.is_none().then_some(plan.nodes)),
+            arguments: self.cluster.arguments(fewest_nodes.is_none().then_some(plan.nodes)),
         };
         settings.jobs = self.jobs(plan, &settings, &mut notices)?;
-        Ok(Prepared {
-            setups,
-            settings,
-            results: self.results.clone(),
-            duration,
-            notices,
-        })
+        Ok(Prepared { setups, settings, results: self.results.clone(), duration, notices })
     }
 
     fn jobs(&self, plan: &Plan, settings: &Settings, notices: &mut Vec<String>) -> Result<usize> {
@@ -286,10 +241,8 @@ impl Request {
         );
         let wanted = self.jobs.map_or(by_cpus.max(1), usize::from).min(trials);
 
-        let (limit, each) = (
-            crate::os::raise_open_file_limit()? as usize,
-            open_files_per_trial(plan),
-        );
+        let (limit, each) =
+            (crate::os::raise_open_file_limit()? as usize, open_files_per_trial(plan));
         let by_files = limit.saturating_sub(32) / each;
         if by_files == 0 {
             bail!(
@@ -305,9 +258,7 @@ impl Request {
             } else {
                 "the target's `max_jobs`"
             };
-            notices.push(format!(
-                "{jobs} clusters ran at once, not {wanted}, because of {why}"
-            ));
+            notices.push(format!("{jobs} clusters ran at once, not {wanted}, because of {why}"));
         }
         Ok(jobs)
     }
@@ -319,11 +270,7 @@ fn open_files_per_trial(plan: &Plan) -> usize {
         .members
         .iter()
         .map(|member| {
-            member
-                .ports
-                .values()
-                .filter(|route| **route == crate::target::Route::Proxied)
-                .count()
+            member.ports.values().filter(|route| **route == crate::target::Route::Proxied).count()
         })
         .sum();
     let clients = plan.clients.min(1) * plan.nodes * crate::clients::MOST_CONNECTIONS;

@@ -44,10 +44,7 @@ impl SavedTrial {
         let mut run = self.replay(NonZeroU64::MAX, jobs, None)?;
         let own = run.setups.remove(0);
         let violation = self.first_violation(&own)?;
-        let mut schedule = Workload {
-            nodes: Some(own.plan.nodes),
-            ..own.workload.clone()
-        };
+        let mut schedule = Workload { nodes: Some(own.plan.nodes), ..own.workload.clone() };
         let before = records(&self.folder).take_while(|(_, record)| record.t <= violation.t);
         let rounds = before.filter(|(_, record)| matches!(record.event, Event::Fault { .. }));
         schedule.scenarios.truncate(rounds.count().max(1));
@@ -67,10 +64,7 @@ impl SavedTrial {
             jobs: run.settings.jobs,
             scratch: scratch.path(),
         };
-        say(&format!(
-            "shrinking for {}, {} at once",
-            search.check, search.jobs
-        ));
+        say(&format!("shrinking for {}, {} at once", search.check, search.jobs));
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .max_blocking_threads(search.jobs)
@@ -81,13 +75,8 @@ impl SavedTrial {
     fn first_violation(&self, setup: &Setup) -> Result<Violation> {
         let path = self.folder.join(HISTORY);
         let judged = history::judge(BufReader::new(File::open(&path)?));
-        let violations = judged
-            .with_context(|| path.display().to_string())?
-            .1
-            .violations;
-        let judged = violations
-            .into_iter()
-            .filter(|it| setup.plan.checks.contains(&it.check));
+        let violations = judged.with_context(|| path.display().to_string())?.1.violations;
+        let judged = violations.into_iter().filter(|it| setup.plan.checks.contains(&it.check));
         judged.min_by_key(|it| it.t).with_context(|| {
             format!(
                 "{} broke none of the checks that are on, so there is nothing to shrink; name a trial that is invalid",
@@ -106,9 +95,7 @@ impl SavedTrial {
         };
         let resized = |size| {
             let (nodes, cluster) = (Some(size), self.cluster.clone());
-            ClusterOptions { nodes, ..cluster }
-                .setup(&source, own.seed, None)
-                .ok()
+            ClusterOptions { nodes, ..cluster }.setup(&source, own.seed, None).ok()
         };
         let sizes = (FEWEST_NODES..own.plan.nodes).filter(|_| self.cluster.nodes.is_none());
         sizes.filter_map(resized).collect()

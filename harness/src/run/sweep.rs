@@ -20,9 +20,7 @@ pub fn sweep(
     let runs = prepare(request, sweep)?;
     let first = runs[0].settings.clone();
     // A listener of its own, since an interrupt may also come between two runs.
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let mut interrupt = pin!(runtime.block_on(async { interrupts() })?);
     let mut done = Vec::new();
     for (run, value) in runs.into_iter().zip(&sweep.values) {
@@ -42,23 +40,14 @@ pub fn sweep(
 /// A bad value is refused before any run starts. All get one seed, and so the same faults.
 fn prepare(request: &Request, Sweep { parameter, values }: &Sweep) -> Result<Vec<Prepared>> {
     ensure!(
-        request
-            .cluster
-            .set
-            .iter()
-            .all(|(name, _)| name != parameter),
+        request.cluster.set.iter().all(|(name, _)| name != parameter),
         "{parameter} is given to both --set and --sweep; leave one out"
     );
     let mut seed = request.seed;
     let prepare = |value: &String| {
-        let mut request = Request {
-            seed,
-            ..request.clone()
-        };
+        let mut request = Request { seed, ..request.clone() };
         request.cluster.set.push((parameter.clone(), value.clone()));
-        let run = request
-            .prepare()
-            .with_context(|| format!("--sweep {parameter}={value}"))?;
+        let run = request.prepare().with_context(|| format!("--sweep {parameter}={value}"))?;
         seed = Some(run.settings.seed);
         Ok(run)
     };

@@ -117,11 +117,7 @@ impl ClientsSection {
         if every < Duration::from_millis(1) {
             return Err(Mistake::new("clients/every", "this must be at least 1ms"));
         }
-        Ok(ClientSpec {
-            every,
-            timeout: time(&self.timeout, "clients/timeout", 1000)?,
-            way,
-        })
+        Ok(ClientSpec { every, timeout: time(&self.timeout, "clients/timeout", 1000)?, way })
     }
 }
 
@@ -133,9 +129,7 @@ impl Read {
             _ => false,
         };
         let forms = r"a read needs either `json`, a pointer such as `/value`, or a `pattern` with a group such as `(?<value>\d+)`";
-        finds_value
-            .then_some(())
-            .ok_or_else(|| Mistake::new("clients/read", forms))
+        finds_value.then_some(()).ok_or_else(|| Mistake::new("clients/read", forms))
     }
 }
 
@@ -159,10 +153,7 @@ impl Requests {
         match function {
             Function::Read => (Some(&self.read.request), "clients/read/request"),
             Function::Write => (Some(&self.write.request), "clients/write/request"),
-            Function::Cas => (
-                self.cas.as_ref().map(|cas| &cas.request),
-                "clients/cas/request",
-            ),
+            Function::Cas => (self.cas.as_ref().map(|cas| &cas.request), "clients/cas/request"),
         }
     }
 
@@ -188,10 +179,7 @@ impl Requests {
             };
             if request.timeout.is_some() {
                 let place = format!("{path}/timeout");
-                return Err(Mistake::new(
-                    place,
-                    "set `timeout` once, right under `clients`",
-                ));
+                return Err(Mistake::new(place, "set `timeout` once, right under `clients`"));
             }
             let mut writer = writer.clone();
             writer.context = self.context(function, "k1", Some(2), Some(1));

@@ -87,21 +87,14 @@ impl Plan {
     pub fn rehearse(&self) -> Result<ClusterSpec, Mistake> {
         let anywhere = SocketAddr::from(([127, 0, 0, 1], 1));
         let addresses = AddressBook::new(&self.members, |_, _| anywhere);
-        self.cluster(&Site {
-            addresses: &addresses,
-            data: Path::new("/data"),
-        })
+        self.cluster(&Site { addresses: &addresses, data: Path::new("/data") })
     }
 
     fn node(&self, at: EndPoint, site: &Site) -> Result<EndPointSpec, Mistake> {
         let file = &self.file;
         let writer = Writer::new(self, at, site, String::new(), &file.user, &file.env)?;
         let mut spec = writer.spec(&file.files, &file.init)?;
-        spec.id = file
-            .id
-            .as_ref()
-            .map(|id| id.render(&writer.context, "id"))
-            .transpose()?;
+        spec.id = file.id.as_ref().map(|id| id.render(&writer.context, "id")).transpose()?;
         if let Some(command) = &file.command {
             let launch = writer.launch(command, "command")?;
             spec.processes.push(ProcessSpec {
@@ -118,15 +111,9 @@ impl Plan {
                 &writer.context,
                 &format!("processes/{name}/env"),
             )?);
-            let exits_on_purpose = process
-                .exits_on_purpose
-                .clone()
-                .or(file.exits_on_purpose.clone());
-            spec.processes.push(ProcessSpec {
-                part: Some(name.into()),
-                launch,
-                exits_on_purpose,
-            });
+            let exits_on_purpose =
+                process.exits_on_purpose.clone().or(file.exits_on_purpose.clone());
+            spec.processes.push(ProcessSpec { part: Some(name.into()), launch, exits_on_purpose });
         }
         for (index, reading) in self.readings.iter().enumerate() {
             let Some(request) = &reading.poll else {
@@ -141,11 +128,8 @@ impl Plan {
                 poll.readings.push(index);
                 continue;
             }
-            let every = duration(
-                &reading.every,
-                &writer.context,
-                &format!("observe/{index}/every"),
-            )?;
+            let every =
+                duration(&reading.every, &writer.context, &format!("observe/{index}/every"))?;
             let call = writer.call(request, &format!("observe/{index}/poll"))?;
             spec.polls.push(PollSpec {
                 call,
@@ -168,11 +152,7 @@ impl Plan {
         let writer = Writer::new(self, at, site, prefix.clone(), &service.user, &service.env)?;
         let launch = writer.launch(&service.command, &format!("{prefix}command"))?;
         Ok(EndPointSpec {
-            processes: vec![ProcessSpec {
-                part: None,
-                launch,
-                exits_on_purpose: None,
-            }],
+            processes: vec![ProcessSpec { part: None, launch, exits_on_purpose: None }],
             ready: Some(writer.call(&service.ready, &format!("{prefix}ready"))?),
             ..writer.spec(&service.files, &service.init)?
         })
@@ -238,19 +218,14 @@ impl<'a> Writer<'a> {
         env: &IndexMap<String, Template>,
     ) -> Result<Self, Mistake> {
         let context = plan.context(at, site);
-        let mut rendered = BTreeMap::from([(
-            "PATH".to_owned(),
-            plan.search_path.to_string_lossy().into_owned(),
-        )]);
+        let mut rendered =
+            BTreeMap::from([("PATH".to_owned(), plan.search_path.to_string_lossy().into_owned())]);
         rendered.extend(render_map(env, &context, &format!("{prefix}env"))?);
-        let account = user
-            .as_ref()
-            .filter(|_| Uid::effective().is_root())
-            .map(|name| match User::from_name(name) {
-                Ok(Some(user)) => Ok(Account {
-                    uid: user.uid.as_raw(),
-                    gid: user.gid.as_raw(),
-                }),
+        let account =
+            user.as_ref().filter(|_| Uid::effective().is_root()).map(|name| match User::from_name(
+                name,
+            ) {
+                Ok(Some(user)) => Ok(Account { uid: user.uid.as_raw(), gid: user.gid.as_raw() }),
                 _ => Err(Mistake::new(
                     format!("{prefix}user"),
                     format!("this machine has no user `{name}`{}", plan.install_hint()),
@@ -276,9 +251,7 @@ impl<'a> Writer<'a> {
     ) -> Result<EndPointSpec, Mistake> {
         let (dir, path) = (self.data.join(&self.name), format!("{}files", self.prefix));
         let inside = |name: &&String| {
-            Path::new(name)
-                .components()
-                .all(|part| matches!(part, Component::Normal(_)))
+            Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
         };
         if let Some(name) = files.keys().find(|name| !inside(name)) {
             return Err(Mistake::new(
@@ -307,16 +280,13 @@ impl<'a> Writer<'a> {
     }
 
     pub fn call(&self, request: &Request, path: &str) -> Result<Call, Mistake> {
-        request.render(&self.context, path, |command, path| {
-            self.launch(command, path)
-        })
+        request.render(&self.context, path, |command, path| self.launch(command, path))
     }
 
     pub fn launch(&self, command: &[Template], path: &str) -> Result<Launch, Mistake> {
         let mut arguments = Template::render_all(command, &self.context, path)?.into_iter();
-        let program = arguments
-            .next()
-            .ok_or_else(|| Mistake::new(path, "a command needs a program"))?;
+        let program =
+            arguments.next().ok_or_else(|| Mistake::new(path, "a command needs a program"))?;
         Ok(Launch {
             program: self.find(&program).ok_or_else(|| {
                 let message = format!(
@@ -360,11 +330,6 @@ fn render_map(
     path: &str,
 ) -> Result<Vec<(String, String)>, Mistake> {
     map.iter()
-        .map(|(key, value)| {
-            Ok((
-                key.clone(),
-                value.render(context, &format!("{path}/{key}"))?,
-            ))
-        })
+        .map(|(key, value)| Ok((key.clone(), value.render(context, &format!("{path}/{key}"))?)))
         .collect()
 }

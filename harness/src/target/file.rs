@@ -194,10 +194,7 @@ impl NetworkKind {
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    expecting = "a list of exit codes, such as [0, 1], or `true` for any code"
-)]
+#[serde(untagged, expecting = "a list of exit codes, such as [0, 1], or `true` for any code")]
 pub enum ExitRule {
     /// Any exit code. Death by a signal is still a crash.
     Any(bool),

@@ -79,14 +79,8 @@ pub enum Field {
 }
 
 impl Field {
-    pub const ALL: [Self; 6] = [
-        Self::Role,
-        Self::Term,
-        Self::Leader,
-        Self::Vote,
-        Self::Id,
-        Self::Group,
-    ];
+    pub const ALL: [Self; 6] =
+        [Self::Role, Self::Term, Self::Leader, Self::Vote, Self::Id, Self::Group];
 
     pub fn name(self) -> &'static str {
         ["role", "term", "leader", "vote", "id", "group"][self as usize]
@@ -100,14 +94,8 @@ impl Observer {
             Self::Named(Named::JsonLines) => {
                 // Ordinary JSON logs are full of ids that are not the node's.
                 let fields = Field::ALL.into_iter().filter(|field| *field != Field::Id);
-                let json = fields
-                    .map(|field| (field, format!("/{}", field.name())))
-                    .collect();
-                Ok(Reading {
-                    stream: Some(Stream::Stdout),
-                    json,
-                    ..Reading::default()
-                })
+                let json = fields.map(|field| (field, format!("/{}", field.name()))).collect();
+                Ok(Reading { stream: Some(Stream::Stdout), json, ..Reading::default() })
             }
             Self::Custom(reading) => reading.check(processes).map(|()| (**reading).clone()),
         }
@@ -116,10 +104,7 @@ impl Observer {
 
 impl Reading {
     pub fn regex(&self) -> Option<&regex::Regex> {
-        self.log
-            .as_ref()
-            .or(self.pattern.as_ref())
-            .map(|pattern| &pattern.0)
+        self.log.as_ref().or(self.pattern.as_ref()).map(|pattern| &pattern.0)
     }
 
     pub fn is_json_lines(&self) -> bool {
@@ -129,19 +114,13 @@ impl Reading {
     pub fn reads_log(&self, stream: Stream, process: Option<&str>) -> bool {
         self.poll.is_none()
             && self.stream.is_none_or(|own| own == stream)
-            && self
-                .process
-                .as_deref()
-                .is_none_or(|own| Some(own) == process)
+            && self.process.as_deref().is_none_or(|own| Some(own) == process)
     }
 
     fn check(&self, processes: &[&String]) -> Result<(), String> {
         let for_polls = self.every.is_some() || self.pattern.is_some() || self.otherwise.is_some();
-        let captures: Vec<&str> = self
-            .regex()
-            .into_iter()
-            .flat_map(|regex| regex.capture_names().flatten())
-            .collect();
+        let captures: Vec<&str> =
+            self.regex().into_iter().flat_map(|regex| regex.capture_names().flatten()).collect();
         let fields = Field::ALL.map(Field::name);
         let problem = if self.log.is_some() == self.poll.is_some() {
             "an observer is `json-lines`, or has one of `log` and `poll`".to_owned()
@@ -155,11 +134,7 @@ impl Reading {
             r"this reads nothing: give it named groups such as `(?<term>\d+)`, `json` pointers, or a `role`".to_owned()
         } else if let Some(pointer) = self.json.values().find(|pointer| !pointer.starts_with('/')) {
             format!("a JSON pointer starts with a slash: `/{pointer}`")
-        } else if let Some(name) = self
-            .process
-            .as_ref()
-            .filter(|name| !processes.contains(name))
-        {
+        } else if let Some(name) = self.process.as_ref().filter(|name| !processes.contains(name)) {
             unknown("process", name, processes)
         } else if self.term_base.is_some_and(|base| !(2..=36).contains(&base))
             || self.term_shift > Some(63)

@@ -51,10 +51,9 @@ pub struct Described {
 impl Param {
     pub fn described(&self) -> Described {
         match self {
-            Self::Default(value) => Described {
-                default: Some(value.clone()),
-                ..Described::default()
-            },
+            Self::Default(value) => {
+                Described { default: Some(value.clone()), ..Described::default() }
+            }
             Self::Described(described) => described.clone(),
         }
     }
@@ -89,14 +88,9 @@ pub fn resolve(
     let value = |name: &String, param: Described| match set.iter().rfind(|(given, _)| given == name)
     {
         Some((_, text)) => param.read(name, text),
-        None => param
-            .default
-            .ok_or_else(|| anyhow!("the target needs --set {name}=VALUE")),
+        None => param.default.ok_or_else(|| anyhow!("the target needs --set {name}=VALUE")),
     };
-    params
-        .iter()
-        .map(|(name, param)| Ok((name.clone(), value(name, param.described())?)))
-        .collect()
+    params.iter().map(|(name, param)| Ok((name.clone(), value(name, param.described())?))).collect()
 }
 
 // By hand, so that a misspelt key in the long form is named.
@@ -123,13 +117,7 @@ impl<'de> Visitor<'de> for Forms {
         f.write_str("a default value, or a map with `default`, `description` and `choices`")
     }
 
-    defaults!(
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str)
-    );
+    defaults!(visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Param, A::Error> {
         Described::deserialize(MapAccessDeserializer::new(map)).map(Param::Described)

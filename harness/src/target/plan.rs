@@ -113,9 +113,7 @@ impl Plan {
             nodes,
             clients: overrides.clients,
         };
-        plan.check_provable()
-            .and_then(|()| plan.rehearse())
-            .map_err(blame)?;
+        plan.check_provable().and_then(|()| plan.rehearse()).map_err(blame)?;
         Ok(plan)
     }
 
@@ -125,10 +123,8 @@ impl Plan {
 
     /// A built-in target's helper files are in the binary, so they have to be put somewhere.
     pub fn unpack_into(&mut self, folder: &Path) -> Result<()> {
-        let Some(files) = TARGETS
-            .builtin
-            .get_dir(&self.source.name)
-            .filter(|_| self.source.path.is_none())
+        let Some(files) =
+            TARGETS.builtin.get_dir(&self.source.name).filter(|_| self.source.path.is_none())
         else {
             return Ok(());
         };
@@ -147,12 +143,8 @@ impl Plan {
     }
 
     pub fn stage(&self) -> Stage {
-        let names = |members: &[Member]| {
-            members
-                .iter()
-                .map(|member| member.name.to_string())
-                .collect()
-        };
+        let names =
+            |members: &[Member]| members.iter().map(|member| member.name.to_string()).collect();
         let groups = self
             .readings
             .iter()
@@ -160,14 +152,8 @@ impl Plan {
             .chain(&self.file.recovery_groups);
         let features = [
             (Feature::Links, self.has_links()),
-            (
-                Feature::Packets,
-                self.has_links() && self.network == NetworkKind::Packet,
-            ),
-            (
-                Feature::JumpsAhead,
-                !self.clock.monotonic || self.clock.drift.is_none(),
-            ),
+            (Feature::Packets, self.has_links() && self.network == NetworkKind::Packet),
+            (Feature::JumpsAhead, !self.clock.monotonic || self.clock.drift.is_none()),
             (Feature::Skew, self.clock.monotonic),
             (Feature::JumpsBack, !self.clock.monotonic),
             (Feature::Services, !self.file.services.is_empty()),
@@ -178,11 +164,7 @@ impl Plan {
             nodes: names(&self.members[..self.nodes]),
             services: names(&self.members[self.nodes..]),
             parts: self.file.processes.keys().cloned().collect(),
-            groups: groups
-                .cloned()
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect(),
+            groups: groups.cloned().collect::<BTreeSet<_>>().into_iter().collect(),
             features: features
                 .into_iter()
                 .filter(|(_, has)| *has)
@@ -194,21 +176,13 @@ impl Plan {
     /// The first line of a trial's history.
     pub fn start(&self, seed: u64, trial: u64) -> Start {
         let names = |members: &[Member]| members.iter().map(|member| member.name.clone()).collect();
-        let optional = self
-            .file
-            .processes
-            .iter()
-            .filter(|(_, process)| process.optional);
+        let optional = self.file.processes.iter().filter(|(_, process)| process.optional);
         Start {
             format: usurp_checker::event::FORMAT,
             nodes: names(&self.members[..self.nodes]),
             services: names(&self.members[self.nodes..]),
             recovery_bound_us: self.times.recovery_bound.into(),
-            checks: self
-                .checks
-                .iter()
-                .map(|check| check.name().into())
-                .collect(),
+            checks: self.checks.iter().map(|check| check.name().into()).collect(),
             quorum: self.file.quorum,
             terms: self.file.terms,
             recovery_groups: self.file.recovery_groups.iter().map(Name::from).collect(),
@@ -246,24 +220,18 @@ fn members(file: &TargetFile, nodes: usize) -> Result<Vec<Member>, Mistake> {
         ));
     }
     if file.command.is_some() != file.processes.is_empty() {
-        return Err(Mistake::new(
-            "processes",
-            "a target needs one of `command` and `processes`",
-        ));
+        return Err(Mistake::new("processes", "a target needs one of `command` and `processes`"));
     }
     let member = |name: String, ports: &IndexMap<String, Route>| Member {
         name: name.into(),
         ports: ports.clone(),
     };
-    let mut members: Vec<Member> = (1..=nodes)
-        .map(|index| member(format!("n{index}"), &file.ports))
-        .collect();
+    let mut members: Vec<Member> =
+        (1..=nodes).map(|index| member(format!("n{index}"), &file.ports)).collect();
     for (name, service) in &file.services {
         // It becomes a file's name and a word in templates and workloads.
         let plain = name.starts_with(char::is_alphabetic)
-            && name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
         if !plain
             || members.iter().any(|member| member.name == name)
             || members.len() == EndPoints::CAPACITY
@@ -288,17 +256,13 @@ fn network(file: &TargetFile, overrides: &Overrides) -> Result<NetworkKind, Mist
 
 fn readings(file: &TargetFile) -> Result<Vec<Reading>, Mistake> {
     if file.observe.is_empty() {
-        return Err(Mistake::new(
-            "observe",
-            "without an observer usurp cannot see who leads",
-        ));
+        return Err(Mistake::new("observe", "without an observer usurp cannot see who leads"));
     }
     let processes: Vec<&String> = file.processes.keys().collect();
     let observers = file.observe.iter().enumerate();
     observers
         .map(|(at, it)| {
-            it.reading(&processes)
-                .map_err(|why| Mistake::new(format!("observe/{at}"), why))
+            it.reading(&processes).map_err(|why| Mistake::new(format!("observe/{at}"), why))
         })
         .collect()
 }
@@ -313,19 +277,14 @@ pub(super) fn duration(
     };
     match parse_duration(&template.render(context, path)?) {
         Ok(Duration::ZERO) => Err(Mistake::new(path, "this must be longer than zero")),
-        parsed => parsed
-            .map(Some)
-            .map_err(|message| Mistake::new(path, message)),
+        parsed => parsed.map(Some).map_err(|message| Mistake::new(path, message)),
     }
 }
 
 fn times(file: &TargetFile, context: &Value, overrides: &Overrides) -> Result<Times, Mistake> {
     let ten_seconds = Duration::from_secs(10);
     let own_bound = duration(&file.recovery_bound, context, "recovery_bound")?;
-    let recovery_bound = overrides
-        .recovery_bound
-        .or(own_bound)
-        .unwrap_or(ten_seconds);
+    let recovery_bound = overrides.recovery_bound.or(own_bound).unwrap_or(ten_seconds);
     let or_ms = |template, path, default| {
         Ok(duration(template, context, path)?.unwrap_or(Duration::from_millis(default)))
     };
@@ -342,17 +301,11 @@ fn times(file: &TargetFile, context: &Value, overrides: &Overrides) -> Result<Ti
 
 fn clock(file: &TargetFile, context: &Value) -> Result<ClockRules, Mistake> {
     let path = "clock/drift";
-    let drift = |template: &Template| match template
-        .render(context, path)?
-        .parse()
-        .map(Chance::fraction)
-    {
-        Ok(drift @ ..=0.9) => Ok(drift),
-        _ => Err(Mistake::new(
-            path,
-            "a drift is above 0% and at most 90%, such as `5%`",
-        )),
-    };
+    let drift =
+        |template: &Template| match template.render(context, path)?.parse().map(Chance::fraction) {
+            Ok(drift @ ..=0.9) => Ok(drift),
+            _ => Err(Mistake::new(path, "a drift is above 0% and at most 90%, such as `5%`")),
+        };
     Ok(ClockRules {
         monotonic: file.clock.monotonic.unwrap_or(true),
         drift: file.clock.drift.as_ref().map(drift).transpose()?,

@@ -79,11 +79,7 @@ impl Request {
         let text =
             |template: &Template, key: &str| template.render(context, &format!("{path}/{key}"));
         let wrong = |key: &str, message: String| Mistake::new(format!("{path}/{key}"), message);
-        let send = self
-            .send
-            .as_ref()
-            .map(|send| text(send, "send"))
-            .transpose()?;
+        let send = self.send.as_ref().map(|send| text(send, "send")).transpose()?;
         let for_http = self.method.is_some() || !self.headers.is_empty();
         let via = match (&self.http, &self.tcp, &self.command) {
             (Some(url), None, None) if self.until.is_none() => {
@@ -102,27 +98,16 @@ impl Request {
                     .headers
                     .iter()
                     .map(|(name, value)| Ok((name.as_str(), text(value, "headers")?)));
-                for header in [Ok((HOST.as_str(), address.to_string()))]
-                    .into_iter()
-                    .chain(given)
-                {
+                for header in [Ok((HOST.as_str(), address.to_string()))].into_iter().chain(given) {
                     let (name, value) = header?;
-                    let parsed = name
-                        .parse::<HeaderName>()
-                        .ok()
-                        .zip(value.parse::<HeaderValue>().ok());
+                    let parsed =
+                        name.parse::<HeaderName>().ok().zip(value.parse::<HeaderValue>().ok());
                     let (name, value) = parsed.ok_or_else(|| {
                         wrong("headers", format!("`{name}` is not a valid header"))
                     })?;
                     headers.insert(name, value);
                 }
-                Via::Http {
-                    address,
-                    method,
-                    target,
-                    headers,
-                    body: send.unwrap_or_default(),
-                }
+                Via::Http { address, method, target, headers, body: send.unwrap_or_default() }
             }
             (None, Some(address), None) if !for_http => Via::Tcp {
                 address: parse_address(&text(address, "tcp")?)
@@ -139,24 +124,16 @@ impl Request {
             }
         };
         let timeout = duration(&self.timeout, context, &format!("{path}/timeout"))?;
-        Ok(Call {
-            via,
-            timeout: timeout.unwrap_or(Duration::from_secs(1)),
-        })
+        Ok(Call { via, timeout: timeout.unwrap_or(Duration::from_secs(1)) })
     }
 }
 
 fn split_url(url: &str) -> Result<(SocketAddr, Uri), String> {
     let malformed = || format!("`{url}` should be like `http://{{{{ node.listen.PORT }}}}/status`");
     let parsed: Uri = url.parse().map_err(|_| malformed())?;
-    let authority = parsed
-        .authority()
-        .filter(|_| parsed.scheme_str() == Some("http"))
-        .ok_or_else(malformed)?;
-    let target = parsed
-        .path_and_query()
-        .cloned()
-        .map_or_else(Uri::default, Uri::from);
+    let authority =
+        parsed.authority().filter(|_| parsed.scheme_str() == Some("http")).ok_or_else(malformed)?;
+    let target = parsed.path_and_query().cloned().map_or_else(Uri::default, Uri::from);
     Ok((parse_address(authority.as_str())?, target))
 }
 

@@ -18,9 +18,7 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_keep_trailing_newline(true);
     environment.set_debug(false);
-    environment.add_filter("base64", |text: Value| {
-        BASE64_STANDARD.encode(text.to_string())
-    });
+    environment.add_filter("base64", |text: Value| BASE64_STANDARD.encode(text.to_string()));
     environment.add_filter("ms", |text: &str| match parse_duration(text) {
         Ok(duration) => Ok(duration.as_millis() as u64),
         Err(why) => Err(minijinja::Error::new(ErrorKind::InvalidOperation, why)),
@@ -40,9 +38,7 @@ impl FromStr for Template {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Environment::empty()
-            .template_from_str(text)
-            .map_err(|error| describe(&error))?;
+        Environment::empty().template_from_str(text).map_err(|error| describe(&error))?;
         Ok(Self(text.to_owned()))
     }
 }
@@ -64,10 +60,7 @@ impl Template {
         ENVIRONMENT.render_str(&self.0, context).map_err(|error| {
             let misspelling =
                 (error.kind() == ErrorKind::UndefinedError).then(|| self.misspelling(context));
-            Mistake::new(
-                path,
-                misspelling.flatten().unwrap_or_else(|| describe(&error)),
-            )
+            Mistake::new(path, misspelling.flatten().unwrap_or_else(|| describe(&error)))
         })
     }
 
@@ -91,11 +84,7 @@ impl Template {
         free.sort();
         // What is left are loop variables, and those are nodes.
         let of_nodes = Regex::new(r"\w+(\.(?:dial|listen)\.[\w.]+)").ok()?;
-        free.extend(
-            of_nodes
-                .captures_iter(&self.0)
-                .map(|found| format!("node{}", &found[1])),
-        );
+        free.extend(of_nodes.captures_iter(&self.0).map(|found| format!("node{}", &found[1])));
         free.iter().find_map(|name| first_missing(context, name))
     }
 }
@@ -114,10 +103,7 @@ fn first_missing(context: &Value, dotted: &str) -> Option<String> {
 }
 
 fn describe(error: &minijinja::Error) -> String {
-    let detail = error
-        .detail()
-        .map(|detail| format!(": {detail}"))
-        .unwrap_or_default();
+    let detail = error.detail().map(|detail| format!(": {detail}")).unwrap_or_default();
     format!("in a template, {}{detail}", error.kind())
 }
 

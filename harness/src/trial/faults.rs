@@ -7,20 +7,10 @@ use super::Trial;
 use crate::clock::REFUSAL;
 
 impl Trial<'_> {
-    pub(super) async fn carry_out(
-        &self,
-        Action {
-            text,
-            nodes,
-            change,
-        }: Action,
-    ) {
+    pub(super) async fn carry_out(&self, Action { text, nodes, change }: Action) {
         let step = Event::Step {
             text,
-            nodes: nodes
-                .iter()
-                .map(|node| self.spec[node.0].name.clone())
-                .collect(),
+            nodes: nodes.iter().map(|node| self.spec[node.0].name.clone()).collect(),
         };
         match change {
             Change::Links(links) => {
@@ -33,14 +23,11 @@ impl Trial<'_> {
                 // It changes no link, yet it is a fault, and so begins a new quiet spell.
                 self.set_links(self.network.links(), Some(step));
             }
-            Change::Signal {
-                signal: Signal::Resume,
-                part,
-            } => self.resume(nodes, part.as_deref(), step).await,
+            Change::Signal { signal: Signal::Resume, part } => {
+                self.resume(nodes, part.as_deref(), step).await
+            }
             Change::Signal { signal, part } => {
-                self.supervisor
-                    .apply(signal, nodes, part.as_deref(), Some(step))
-                    .await
+                self.supervisor.apply(signal, nodes, part.as_deref(), Some(step)).await
             }
         }
         self.observers.note_contact(self.supervisor.frozen());
@@ -55,11 +42,8 @@ impl Trial<'_> {
         };
         let (cut, degraded) = (pairs(|link| link.cut.is_some()), pairs(Link::is_degraded));
         self.network.set_links(links);
-        self.recorder.record_together(
-            step.into_iter()
-                .chain([Event::Network { cut, degraded }])
-                .collect(),
-        );
+        self.recorder
+            .record_together(step.into_iter().chain([Event::Network { cut, degraded }]).collect());
         self.observers.note_contact(self.supervisor.frozen());
     }
 
@@ -87,21 +71,10 @@ impl Trial<'_> {
     /// Nodes that last said that they lead an election that has a newer leader.
     fn deposed(&self) -> EndPoints {
         let (cluster, groups) = (self.recorder.cluster(), self.setup.plan.stage().groups);
-        let elections = || {
-            groups
-                .iter()
-                .map(|group| Some(group.as_str()))
-                .chain([None])
-        };
+        let elections = || groups.iter().map(|group| Some(group.as_str())).chain([None]);
         let is_deposed = |node, group| {
-            let claims = cluster
-                .belief(node, group)
-                .role
-                .is_some_and(|role| role == "leader");
-            claims
-                && cluster
-                    .newest_leader(group)
-                    .is_some_and(|reign| reign.node != node)
+            let claims = cluster.belief(node, group).role.is_some_and(|role| role == "leader");
+            claims && cluster.newest_leader(group).is_some_and(|reign| reign.node != node)
         };
         cluster
             .nodes()
@@ -114,9 +87,7 @@ impl Trial<'_> {
     async fn question_deposed(&self) {
         if self.judges_overlap() {
             let running = self.recorder.cluster().running();
-            self.polls
-                .ask_around(self.deposed() & running, async {})
-                .await;
+            self.polls.ask_around(self.deposed() & running, async {}).await;
         }
     }
 
@@ -140,11 +111,8 @@ impl Trial<'_> {
             self.set_links(held, None);
         }
         let wake = async {
-            self.observers
-                .note_contact(self.supervisor.frozen() - waking);
-            self.supervisor
-                .apply(Signal::Resume, nodes, part, Some(step))
-                .await;
+            self.observers.note_contact(self.supervisor.frozen() - waking);
+            self.supervisor.apply(Signal::Resume, nodes, part, Some(step)).await;
         };
         match self.judges_overlap() {
             true => self.polls.ask_around(waking, wake).await,

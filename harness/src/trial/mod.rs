@@ -79,9 +79,7 @@ pub fn run(
 ) -> Result<Outcome> {
     let _span = tracing::info_span!("trial", number).entered();
     std::fs::create_dir(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     tokio::task::LocalSet::new().block_on(&runtime, async {
         let data = DataFolder::create(folder, &setup.plan)?;
         let trial = Trial::new(setup, number, folder, data.path()).await?;
@@ -105,12 +103,7 @@ pub fn run(
         }
         trial.supervisor.shut_down().await;
         let (judgement, punctuality) = concluded.context("cannot write the history")?;
-        Ok(Outcome {
-            judgement,
-            tally: trial.observers.tally(),
-            punctuality,
-            data,
-        })
+        Ok(Outcome { judgement, tally: trial.observers.tally(), punctuality, data })
     })
 }
 
@@ -123,13 +116,8 @@ impl<'a> Trial<'a> {
         let complain = move |message| complaints.error(message);
         let network = Network::new(plan, setup.latency, owners.clone(), complain).await;
         let network = network.context("cannot set up the network")?;
-        let site = Site {
-            addresses: network.addresses(),
-            data,
-        };
-        let mut spec = plan
-            .cluster(&site)
-            .map_err(|mistake| plan.source.blame(mistake))?;
+        let site = Site { addresses: network.addresses(), data };
+        let mut spec = plan.cluster(&site).map_err(|mistake| plan.source.blame(mistake))?;
         let install = || Clocks::install(plan, &mut spec[..plan.nodes]).context(clock::REFUSAL);
         let clocks = setup.workload.harms_clocks().then(install).transpose()?;
         let observers = Observers::new(plan, &spec, folder, recorder.clone())
@@ -139,13 +127,8 @@ impl<'a> Trial<'a> {
                 .open_sink(&Site::sink_in(data), plan.changes_user())
                 .context("cannot create the sink")?;
         }
-        let supervisor = Supervisor::new(
-            &spec,
-            plan.times,
-            recorder.clone(),
-            observers.clone(),
-            owners,
-        );
+        let supervisor =
+            Supervisor::new(&spec, plan.times, recorder.clone(), observers.clone(), owners);
         let processes = supervisor.clone();
         let polls = Polls::start(&observers, &spec, &network.dialer(), move |node, part| {
             processes.is_awake(node, part)

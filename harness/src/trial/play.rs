@@ -16,11 +16,8 @@ impl Trial<'_> {
         let mut player = self.player();
         let mut schedule =
             Schedule::create(self.folder, plan.nodes).context("cannot write the schedule")?;
-        let rounds = Rounds::new(
-            &setup.workload,
-            plan.stage(),
-            trial_dice(setup.seed, self.number),
-        );
+        let rounds =
+            Rounds::new(&setup.workload, plan.stage(), trial_dice(setup.seed, self.number));
         for (round, dice) in rounds.take(setup.rounds as usize) {
             schedule.add(&round).context("cannot write the schedule")?;
             player.begin(round, dice);
@@ -63,10 +60,7 @@ impl Trial<'_> {
             let now = self.recorder.now();
             let next = {
                 let cluster = self.recorder.cluster();
-                self.recorder
-                    .take_inbox()
-                    .iter()
-                    .for_each(|event| player.observe(event, &cluster));
+                self.recorder.take_inbox().iter().for_each(|event| player.observe(event, &cluster));
                 if self.recorder.has_violation() {
                     player.lose_patience();
                 }
@@ -101,12 +95,9 @@ impl Trial<'_> {
     /// A cut that traffic goes round looks just like a cluster that fails to recover.
     fn audit_time(&self) -> Option<Micros> {
         let cluster = self.recorder.cluster();
-        let overdue = cluster.overdue_at().filter(|_| {
-            self.network
-                .links()
-                .iter()
-                .any(|(.., link)| link.cut.is_some())
-        })?;
+        let overdue = cluster
+            .overdue_at()
+            .filter(|_| self.network.links().iter().any(|(.., link)| link.cut.is_some()))?;
         Some(overdue - cluster.bound().times(AUDIT_AT))
     }
 }

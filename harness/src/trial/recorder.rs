@@ -54,10 +54,7 @@ struct History {
 impl Recorder {
     pub fn create(folder: &Path, start: Start, stall_threshold: Duration) -> Result<Rc<Self>> {
         let path = folder.join(HISTORY);
-        let first = line(&Record {
-            t: Micros(0),
-            event: Event::Start(Box::new(start.clone())),
-        });
+        let first = line(&Record { t: Micros(0), event: Event::Start(Box::new(start.clone())) });
         let file =
             File::create_new(&path).and_then(|mut file| file.write_all(&first).map(|()| file));
         let file = file.with_context(|| format!("cannot write {}", path.display()))?;
@@ -110,15 +107,9 @@ impl Recorder {
 
     /// A time by which all output that had been written was read, seen from `now`.
     pub fn last_sure_read(&self, now: Micros) -> Micros {
-        let ((began, ended), usual) = (
-            self.last_stall.get(),
-            now - self.threshold - self.tick.into(),
-        );
-        if usual < ended {
-            began - self.threshold
-        } else {
-            usual
-        }
+        let ((began, ended), usual) =
+            (self.last_stall.get(), now - self.threshold - self.tick.into());
+        if usual < ended { began - self.threshold } else { usual }
     }
 
     pub fn record(&self, event: Event) {
@@ -146,10 +137,7 @@ impl Recorder {
             if matches!(event, Event::Error { .. }) && self.failed.replace(true) {
                 continue;
             }
-            let record = Record {
-                t: history.last,
-                event,
-            };
+            let record = Record { t: history.last, event };
             log(&record);
             history.lines += 1;
             bytes.extend(line(&record));
@@ -157,10 +145,7 @@ impl Recorder {
                 .checker
                 .push(history.lines, &record)
                 .expect("the recorder writes well-formed histories");
-            if matches!(
-                record.event,
-                Event::Status(_) | Event::Vote(_) | Event::Act(_)
-            ) {
+            if matches!(record.event, Event::Status(_) | Event::Vote(_) | Event::Act(_)) {
                 self.inbox.borrow_mut().push(record.event);
             }
         }
@@ -180,16 +165,8 @@ impl Recorder {
     /// A broken bound counts at once, though the checker will see it only with the next event.
     pub fn has_violation(&self) -> bool {
         let History { checker, start, .. } = &*self.history.borrow();
-        let overdue = checker
-            .cluster()
-            .overdue_at()
-            .is_some_and(|at| at < self.awake.get());
-        let bounded = || {
-            start
-                .checks
-                .iter()
-                .any(|it| it == Check::BoundedRecovery.name())
-        };
+        let overdue = checker.cluster().overdue_at().is_some_and(|at| at < self.awake.get());
+        let bounded = || start.checks.iter().any(|it| it == Check::BoundedRecovery.name());
         !checker.violations().is_empty() || (overdue && bounded())
     }
 
@@ -199,11 +176,9 @@ impl Recorder {
 
     /// Waits until something is recorded, or until `deadline`.
     pub async fn changed_or(&self, deadline: Micros) {
-        let _ = tokio::time::timeout_at(
-            (self.epoch + deadline.into()).into(),
-            self.changed.notified(),
-        )
-        .await;
+        let _ =
+            tokio::time::timeout_at((self.epoch + deadline.into()).into(), self.changed.notified())
+                .await;
     }
 
     /// Waits until there is an error.

@@ -26,8 +26,6 @@ impl Schedule {
     }
 
     pub fn add(&mut self, round: &Scenario) -> Result<()> {
-        Ok(self
-            .0
-            .write_all(serde_yaml::to_string(&[round])?.as_bytes())?)
+        Ok(self.0.write_all(serde_yaml::to_string(&[round])?.as_bytes())?)
     }
 }

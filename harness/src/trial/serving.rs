@@ -27,11 +27,7 @@ impl Trial<'_> {
 
     /// A healthy cluster must serve, or the clients' silence would pass for agreement.
     pub(super) async fn demand_service(&self, when: &str) -> Result<()> {
-        let Some(clients) = self
-            .clients
-            .get()
-            .filter(|_| !self.recorder.has_violation())
-        else {
+        let Some(clients) = self.clients.get().filter(|_| !self.recorder.has_violation()) else {
             return Ok(());
         };
         let limit = self.setup.plan.times.startup;

@@ -17,21 +17,13 @@ const MAX_INIT_OUTPUT: usize = 1 << 20;
 impl Trial<'_> {
     pub(super) async fn start_cluster(&self) -> Result<()> {
         let limit = self.setup.plan.times.startup;
-        let within = format!(
-            "within {} (`startup_timeout`)",
-            humantime::format_duration(limit)
-        );
-        let (nodes, services) = (
-            self.recorder.cluster().nodes(),
-            self.recorder.cluster().services(),
-        );
+        let within = format!("within {} (`startup_timeout`)", humantime::format_duration(limit));
+        let (nodes, services) =
+            (self.recorder.cluster().nodes(), self.recorder.cluster().services());
         for service in services.iter() {
             self.start(service.into(), &within).await?;
             let mut last = "it was never asked".to_owned();
-            if tokio::time::timeout(limit, self.until_ready(service, &mut last))
-                .await
-                .is_err()
-            {
+            if tokio::time::timeout(limit, self.until_ready(service, &mut last)).await.is_err() {
                 bail!(
                     "{} was not ready {within}: {last}. {}",
                     self.spec[service.0].name,
@@ -58,12 +50,8 @@ impl Trial<'_> {
     async fn start(&self, members: EndPoints, within: &str) -> Result<()> {
         let prepared = try_join_all(members.iter().map(|member| self.prepare(member)));
         let prepared = tokio::time::timeout(self.setup.plan.times.startup, prepared).await;
-        prepared
-            .ok()
-            .with_context(|| format!("`init` did not end {within}"))??;
-        self.supervisor
-            .apply(Signal::Start, members, None, None)
-            .await;
+        prepared.ok().with_context(|| format!("`init` did not end {within}"))??;
+        self.supervisor.apply(Signal::Start, members, None, None).await;
         Ok(())
     }
 
@@ -75,9 +63,7 @@ impl Trial<'_> {
             return Ok(());
         };
         let (exit, output) = Guarded::run(init, MAX_INIT_OUTPUT, || ()).await?;
-        output
-            .iter()
-            .for_each(|stream| self.observers.log(member, Some("init"), stream));
+        output.iter().for_each(|stream| self.observers.log(member, Some("init"), stream));
         ensure!(
             exit.code == Some(0),
             "the `init` of {} ended with {exit}. {}",
@@ -104,9 +90,7 @@ impl Trial<'_> {
 
     async fn until_led(&self) {
         while !self.recorder.cluster().is_led() {
-            self.recorder
-                .changed_or(self.recorder.now() + Micros(1_000_000))
-                .await;
+            self.recorder.changed_or(self.recorder.now() + Micros(1_000_000)).await;
         }
     }
 }

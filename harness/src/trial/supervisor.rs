@@ -52,18 +52,15 @@ impl Supervisor {
         observers: Rc<Observers>,
         owners: Rc<Owners>,
     ) -> Rc<Self> {
-        let slots = cluster
-            .iter()
-            .zip((0..).map(EndPoint))
-            .flat_map(|(member, owner)| {
-                member.processes.iter().map(move |spec| Slot {
-                    owner,
-                    name: member.name.clone(),
-                    spec: spec.clone(),
-                    state: Cell::new(ProcessState::Killed),
-                    life: RefCell::new(None),
-                })
-            });
+        let slots = cluster.iter().zip((0..).map(EndPoint)).flat_map(|(member, owner)| {
+            member.processes.iter().map(move |spec| Slot {
+                owner,
+                name: member.name.clone(),
+                spec: spec.clone(),
+                state: Cell::new(ProcessState::Killed),
+                life: RefCell::new(None),
+            })
+        });
         let (turn, whole, shutting_down) = Default::default();
         Rc::new(Self {
             slots: slots.collect(),
@@ -86,30 +83,21 @@ impl Supervisor {
             nodes.contains(slot.owner)
                 && part.is_none_or(|part| slot.spec.part.as_deref() == Some(part))
         };
-        self.slots
-            .iter()
-            .enumerate()
-            .filter(move |(_, slot)| chosen(slot))
+        self.slots.iter().enumerate().filter(move |(_, slot)| chosen(slot))
     }
 
     fn owners_in(&self, state: ProcessState, part: Option<&str>) -> EndPoints {
         let slots = self.slots_of(EndPoints::first(EndPoints::CAPACITY), part);
-        slots
-            .filter(|(_, slot)| slot.state.get() == state)
-            .map(|(_, slot)| slot.owner)
-            .collect()
+        slots.filter(|(_, slot)| slot.state.get() == state).map(|(_, slot)| slot.owner).collect()
     }
 
     pub fn is_awake(&self, node: EndPoint, part: Option<&str>) -> bool {
-        self.slots_of(node.into(), part)
-            .any(|(_, slot)| slot.state.get() == ProcessState::Running)
+        self.slots_of(node.into(), part).any(|(_, slot)| slot.state.get() == ProcessState::Running)
     }
 
     pub fn guards(&self, node: EndPoint) -> Vec<Pid> {
         let slots = self.slots_of(node.into(), None);
-        slots
-            .filter_map(|(_, slot)| Some(slot.life.borrow().as_ref()?.process.guard()))
-            .collect()
+        slots.filter_map(|(_, slot)| Some(slot.life.borrow().as_ref()?.process.guard())).collect()
     }
 
     pub fn paused(&self, part: Option<&str>) -> EndPoints {
@@ -144,13 +132,10 @@ impl Supervisor {
             Signal::Kill | Signal::Terminate => {
                 // What a node does on its way out belongs after the step that sent it there.
                 if signal == Signal::Terminate && chosen.clone().any(|at| alive(&at)) {
-                    self.recorder
-                        .record_together(step.take().into_iter().collect());
+                    self.recorder.record_together(step.take().into_iter().collect());
                 }
                 let mut ends = std::pin::pin!(join_all(
-                    chosen
-                        .clone()
-                        .map(|at| self.end(at, signal == Signal::Terminate))
+                    chosen.clone().map(|at| self.end(at, signal == Signal::Terminate))
                 ));
                 let ended = match tokio::time::timeout(self.times.stall, &mut ends).await {
                     Ok(ended) => ended,
@@ -177,24 +162,13 @@ impl Supervisor {
             .zip(launched)
             .filter_map(|(at, launched)| Some((at, launched?)))
             .collect();
-        self.record(
-            launched
-                .iter()
-                .map(|(at, _)| (*at, ProcessState::Running))
-                .collect(),
-            step,
-        );
+        self.record(launched.iter().map(|(at, _)| (*at, ProcessState::Running)).collect(), step);
         // Only now, so that a node's first words come after its `running`.
         for (at, (process, pipes)) in launched {
             let slot = &self.slots[at];
-            let output = self
-                .observers
-                .listen(slot.owner, slot.spec.part.clone(), pipes);
+            let output = self.observers.listen(slot.owner, slot.spec.part.clone(), pipes);
             let process = Rc::new(process);
-            slot.life.replace(Some(Life {
-                process: process.clone(),
-                output,
-            }));
+            slot.life.replace(Some(Life { process: process.clone(), output }));
             tokio::task::spawn_local(self.clone().watch(at, process));
         }
     }
@@ -208,31 +182,15 @@ impl Supervisor {
         };
         launched
             .await
-            .map_err(|why| {
-                self.recorder
-                    .error(format!("{} did not start: {why}", slot.name))
-            })
+            .map_err(|why| self.recorder.error(format!("{} did not start: {why}", slot.name)))
             .ok()
     }
 
     async fn freeze(&self, at: usize, pause: bool) -> Option<(usize, ProcessState)> {
         let slot = &self.slots[at];
-        let state = if pause {
-            ProcessState::Paused
-        } else {
-            ProcessState::Running
-        };
-        let process = slot
-            .life
-            .borrow()
-            .clone()
-            .filter(|_| slot.state.get() != state)?
-            .process;
-        let done = if pause {
-            process.pause().await
-        } else {
-            process.resume().await
-        };
+        let state = if pause { ProcessState::Paused } else { ProcessState::Running };
+        let process = slot.life.borrow().clone().filter(|_| slot.state.get() != state)?.process;
+        let done = if pause { process.pause().await } else { process.resume().await };
         done.then_some((at, state))
     }
 
@@ -281,14 +239,9 @@ impl Supervisor {
         if exit.failure.is_some() || !(allowed || self.recorder.cluster().ever_led()) {
             return self.recorder.error(self.obituary(slot, &exit));
         }
-        let state = if allowed {
-            ProcessState::Exited
-        } else {
-            ProcessState::Crashed
-        };
+        let state = if allowed { ProcessState::Exited } else { ProcessState::Crashed };
         slot.state.set(state);
-        self.recorder
-            .record(self.event(slot, slot.spec.part.clone(), Some(exit.to_string())));
+        self.recorder.record(self.event(slot, slot.spec.part.clone(), Some(exit.to_string())));
         if allowed {
             tokio::time::sleep(self.times.restart).await;
             let _turn = self.turn.lock().await;
@@ -307,34 +260,22 @@ impl Supervisor {
             }
             _ => format!("ended with {exit} before the first election"),
         };
-        format!(
-            "{} {what}. {}",
-            slot.name,
-            self.observers.last_words(slot.owner)
-        )
+        format!("{} {what}. {}", slot.name, self.observers.last_words(slot.owner))
     }
 
     fn record(&self, changes: Vec<(usize, ProcessState)>, step: Option<Event>) {
-        changes
-            .iter()
-            .for_each(|(at, state)| self.slots[*at].state.set(*state));
-        let nodes: EndPoints = changes
-            .iter()
-            .map(|(at, _)| self.slots[*at].owner)
-            .collect();
+        changes.iter().for_each(|(at, state)| self.slots[*at].state.set(*state));
+        let nodes: EndPoints = changes.iter().map(|(at, _)| self.slots[*at].owner).collect();
         let events = nodes.iter().flat_map(|node| self.events(node, &changes));
         if !changes.is_empty() {
-            self.recorder
-                .record_together(step.into_iter().chain(events).collect());
+            self.recorder.record_together(step.into_iter().chain(events).collect());
         }
     }
 
     /// One event for the node where its processes agree, and otherwise one for each.
     fn events(&self, node: EndPoint, changes: &[(usize, ProcessState)]) -> Vec<Event> {
         let slots = self.slots_of(node.into(), None);
-        let changed = slots
-            .clone()
-            .filter(|(at, _)| changes.iter().any(|change| change.0 == *at));
+        let changed = slots.clone().filter(|(at, _)| changes.iter().any(|change| change.0 == *at));
         let Some((_, first)) = changed.clone().next() else {
             return Vec::new();
         };
@@ -354,12 +295,7 @@ impl Supervisor {
     }
 
     fn event(&self, slot: &Slot, part: Option<Name>, detail: Option<String>) -> Event {
-        Event::Process(Process {
-            node: slot.name.clone(),
-            state: slot.state.get(),
-            part,
-            detail,
-        })
+        Event::Process(Process { node: slot.name.clone(), state: slot.state.get(), part, detail })
     }
 
     pub async fn shut_down(&self) {
@@ -370,11 +306,7 @@ impl Supervisor {
 
 /// Restating that a part is down must not count as a second crash.
 fn already_reported(mut event: Event) -> Event {
-    if let Event::Process(Process {
-        state: state @ ProcessState::Crashed,
-        ..
-    }) = &mut event
-    {
+    if let Event::Process(Process { state: state @ ProcessState::Crashed, .. }) = &mut event {
         *state = ProcessState::Killed;
     }
     event

@@ -24,15 +24,9 @@ impl DataFolder {
         let mut builder = tempfile::Builder::new();
         let dir = if plan.changes_user() {
             // Another user may not be let into the results folder.
-            builder
-                .prefix("usurp-")
-                .permissions(PermissionsExt::from_mode(0o711))
-                .tempdir()
+            builder.prefix("usurp-").permissions(PermissionsExt::from_mode(0o711)).tempdir()
         } else {
-            builder
-                .prefix(KEPT_AS)
-                .rand_bytes(0)
-                .tempdir_in(std::path::absolute(trial)?)
+            builder.prefix(KEPT_AS).rand_bytes(0).tempdir_in(std::path::absolute(trial)?)
         };
         Ok(Self {
             dir: dir.context("cannot make a folder for the nodes' data")?,

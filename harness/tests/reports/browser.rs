@@ -23,62 +23,31 @@ fn evaluate(folder: &Path, actions: &str, expression: &str) -> String {
     let page = scratch.path().join("page.html");
     fs::write(
         &page,
-        fs::read_to_string(folder.join("report.html"))
-            .unwrap()
-            .replace("</body>", &probe),
+        fs::read_to_string(folder.join("report.html")).unwrap().replace("</body>", &probe),
     )
     .unwrap();
     let output = Command::new("chromium")
-        .args([
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-        ])
-        .args([
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-        ])
-        .args([
-            "--enable-logging=stderr",
-            "--window-size=1280,800",
-            "--dump-dom",
-        ])
+        .args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run"])
+        .args(["--disable-background-networking", "--disable-component-update", "--disable-sync"])
+        .args(["--enable-logging=stderr", "--window-size=1280,800", "--dump-dom"])
         .args(nix::unistd::geteuid().is_root().then_some("--no-sandbox"))
-        .arg(format!(
-            "--user-data-dir={}",
-            scratch.path().join("profile").display()
-        ))
+        .arg(format!("--user-data-dir={}", scratch.path().join("profile").display()))
         .arg(&page)
         .output()
         .expect("chromium is on PATH");
     let log = String::from_utf8_lossy(&output.stderr);
     assert!(!log.contains(":CONSOLE"), "the page complained:\n{log}");
     let dom = String::from_utf8(output.stdout).unwrap();
-    let result = dom
-        .split_once("<output>")
-        .and_then(|(_, rest)| rest.rsplit_once("</output>"));
-    result
-        .unwrap_or_else(|| panic!("no result:\n{log}"))
-        .0
-        .to_owned()
+    let result = dom.split_once("<output>").and_then(|(_, rest)| rest.rsplit_once("</output>"));
+    result.unwrap_or_else(|| panic!("no result:\n{log}")).0.to_owned()
 }
 
 #[test]
 #[ignore = "needs Chromium"]
 fn a_violation_links_to_its_moment_with_the_logs_around_it() {
     let results = tempdir().unwrap();
-    let run = run(
-        results.path(),
-        &settings(),
-        &[broken(), healthy(), broken()],
-    );
-    fs::write(
-        run.trial_path(3).join("n3.log"),
-        "    441000 counting votes\n",
-    )
-    .unwrap();
+    let run = run(results.path(), &settings(), &[broken(), healthy(), broken()]);
+    fs::write(run.trial_path(3).join("n3.log"), "    441000 counting votes\n").unwrap();
     publish(&run).unwrap();
     let shown = evaluate(
         run.path(),
@@ -110,15 +79,9 @@ fn the_timeline_zooms_and_tells_more_on_hover() {
         const before = width();
         $('[aria-label=\"Zoom in\"]').click();
         $('#timeline rect.paused').dispatchEvent(new PointerEvent('pointermove', { bubbles: true }))";
-    let shown = evaluate(
-        run.path(),
-        actions,
-        "[(width() / before).toFixed(1), $('#tip').textContent]",
-    );
-    assert_eq!(
-        shown,
-        "1.8,n1: leader in term 1, paused\n0.2 s to 0.41 s (210 ms)"
-    );
+    let shown =
+        evaluate(run.path(), actions, "[(width() / before).toFixed(1), $('#tip').textContent]");
+    assert_eq!(shown, "1.8,n1: leader in term 1, paused\n0.2 s to 0.41 s (210 ms)");
 }
 
 #[test]
@@ -139,13 +102,7 @@ fn a_stale_read_is_drawn_with_the_write_that_it_missed() {
     );
     assert_in_order(
         &shown,
-        &[
-            "First write",
-            "Operation latency",
-            "write k = 2",
-            "read k = 1",
-            "Latency of",
-        ],
+        &["First write", "Operation latency", "write k = 2", "read k = 1", "Latency of"],
     );
 }
 
@@ -155,11 +112,7 @@ fn text_from_nodes_is_shown_and_never_run() {
     let results = tempdir().unwrap();
     let run = nasty_run(results.path());
     publish(&run).unwrap();
-    let shown = evaluate(
-        run.path(),
-        "",
-        "[document.images.length, texts('#excerpt .log td')]",
-    );
+    let shown = evaluate(run.path(), "", "[document.images.length, texts('#excerpt .log td')]");
     assert_in_order(&shown, &["0,0.700000 s|n1.log|", "&lt;img src=x onerror="]);
 }
 
@@ -175,10 +128,7 @@ fn a_sweep_overlays_its_runs() {
     let sweep = SweepSummary::of(&"timeout=<b>,1s-2s".parse().unwrap(), runs.into());
     publish_sweep(&sweep, results.path()).unwrap();
     let curves = "document.querySelectorAll('.curves polyline').length";
-    let shown = evaluate(
-        results.path(),
-        "",
-        &format!("[texts('h1 strong, .chips button'), {curves}]"),
-    );
+    let shown =
+        evaluate(results.path(), "", &format!("[texts('h1 strong, .chips button'), {curves}]"));
     assert_eq!(shown, "Invalid|&lt;b&gt;|1s-2s,2");
 }

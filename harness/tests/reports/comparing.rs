@@ -16,15 +16,8 @@ type Model = fn(&mut ChaCha8Rng, usize) -> f64;
 
 /// The first of four timeouts of 150 to 300 ms, once more for each split vote.
 fn raft(rng: &mut ChaCha8Rng, _: usize) -> f64 {
-    let first = (0..4)
-        .map(|_| rng.random_range(150.0..300.0))
-        .fold(f64::MAX, f64::min);
-    first
-        + if rng.random_bool(0.1) {
-            raft(rng, 0)
-        } else {
-            0.0
-        }
+    let first = (0..4).map(|_| rng.random_range(150.0..300.0)).fold(f64::MAX, f64::min);
+    first + if rng.random_bool(0.1) { raft(rng, 0) } else { 0.0 }
 }
 
 fn long_tailed(rng: &mut ChaCha8Rng, _: usize) -> f64 {
@@ -44,10 +37,7 @@ fn sample(rng: &mut ChaCha8Rng, model: Model, count: usize, factor: f64) -> Summ
         // Hundredths of the true lengths keep the histograms small, and the ratios the same.
         let length = Micros((model(rng, fault) * factor * 10.0) as u64);
         summary.recovery.record(length);
-        let row = summary
-            .detail
-            .recovery_by_fault
-            .entry(["a", "b", "c", "d"][fault].into());
+        let row = summary.detail.recovery_by_fault.entry(["a", "b", "c", "d"][fault].into());
         row.or_default().record(length);
     }
     summary
@@ -60,13 +50,8 @@ fn compare(old: &Summary, new: &Summary) -> Comparison {
 /// The shares of `nights` comparisons of 160 recoveries that are invalid and inconclusive.
 fn simulate(model: Model, factor: f64, nights: u32) -> (f64, f64) {
     let rng = &mut ChaCha8Rng::seed_from_u64(1);
-    let night = |_| {
-        compare(
-            &sample(rng, model, 160, 1.0),
-            &sample(rng, model, 160, factor),
-        )
-        .verdict
-    };
+    let night =
+        |_| compare(&sample(rng, model, 160, 1.0), &sample(rng, model, 160, factor)).verdict;
     let verdicts = Vec::from_iter((0..nights).map(night));
     let share = |v| verdicts.iter().filter(|&&seen| seen == v).count() as f64 / f64::from(nights);
     let shares = (share(Verdict::Invalid), share(Verdict::Inconclusive));
@@ -98,15 +83,9 @@ fn error_rates_with_two_humps() {
 #[test]
 fn the_tolerance_lets_a_small_slowdown_through() {
     let rng = &mut ChaCha8Rng::seed_from_u64(2);
-    let (old, new) = (
-        sample(rng, long_tailed, 900, 1.0),
-        sample(rng, long_tailed, 900, 1.1),
-    );
+    let (old, new) = (sample(rng, long_tailed, 900, 1.0), sample(rng, long_tailed, 900, 1.1));
     assert_eq!(compare(&old, &new).verdict, Verdict::Valid);
-    assert_eq!(
-        Comparison::of(&old, &new, "2%".parse().unwrap()).verdict,
-        Verdict::Invalid
-    );
+    assert_eq!(Comparison::of(&old, &new, "2%".parse().unwrap()).verdict, Verdict::Invalid);
     assert!("0.2".parse::<Tolerance>().is_err() && "-5%".parse::<Tolerance>().is_err());
 }
 
@@ -115,10 +94,7 @@ fn too_few_samples_are_inconclusive() {
     let rng = &mut ChaCha8Rng::seed_from_u64(3);
     let old = sample(rng, raft, 500, 1.0);
     for count in [0, 1, 19] {
-        assert_eq!(
-            compare(&old, &sample(rng, raft, count, 1.0)).verdict,
-            Verdict::Inconclusive
-        );
+        assert_eq!(compare(&old, &sample(rng, raft, count, 1.0)).verdict, Verdict::Inconclusive);
     }
 }
 
@@ -144,15 +120,8 @@ fn unfinished_recoveries_count_as_at_least_so_long() {
         (0, 100, Verdict::Inconclusive),
     ] {
         let mut new = sample(rng, raft, finished, 1.0);
-        (0..100).for_each(|jitter| {
-            new.recovery
-                .record_unfinished(Micros(cut_short_at + jitter))
-        });
-        assert_eq!(
-            compare(&old, &new).verdict,
-            verdict,
-            "{finished}, {cut_short_at}"
-        );
+        (0..100).for_each(|jitter| new.recovery.record_unfinished(Micros(cut_short_at + jitter)));
+        assert_eq!(compare(&old, &new).verdict, verdict, "{finished}, {cut_short_at}");
     }
 }
 
@@ -160,11 +129,9 @@ fn unfinished_recoveries_count_as_at_least_so_long() {
 fn a_busy_host_makes_a_modest_slowdown_inconclusive() {
     let rng = &mut ChaCha8Rng::seed_from_u64(6);
     let old = sample(rng, raft, 160, 1.0);
-    for (factor, verdict) in [
-        (1.0, Verdict::Valid),
-        (1.4, Verdict::Inconclusive),
-        (2.0, Verdict::Invalid),
-    ] {
+    for (factor, verdict) in
+        [(1.0, Verdict::Valid), (1.4, Verdict::Inconclusive), (2.0, Verdict::Invalid)]
+    {
         let mut new = sample(rng, raft, 160, factor);
         new.detail.host_too_busy = true;
         assert_eq!(compare(&old, &new).verdict, verdict, "{factor}");
@@ -186,31 +153,15 @@ fn a_committed_summary_is_a_baseline_that_outlives_its_file() {
     let as_on_windows = read(&old, "summary.json").replace('\n', "\r\n");
     fs::write(&committed, format!("\u{feff}{as_on_windows}")).unwrap();
 
-    let new = run(
-        results.path(),
-        &Settings {
-            jobs: 9,
-            ..settings()
-        },
-        &trial(400_000),
-    );
-    Baseline::read(&committed, Tolerance::default())
-        .unwrap()
-        .keep_in(&new)
-        .unwrap();
+    let new = run(results.path(), &Settings { jobs: 9, ..settings() }, &trial(400_000));
+    Baseline::read(&committed, Tolerance::default()).unwrap().keep_in(&new).unwrap();
     fs::remove_file(committed).unwrap();
     let summary = publish(&new).unwrap();
     assert_eq!(summary.verdict, Verdict::Invalid);
-    assert_eq!(
-        summary.detail.comparison.unwrap().differences,
-        ["jobs: 0 -> 9"]
-    );
+    assert_eq!(summary.detail.comparison.unwrap().differences, ["jobs: 0 -> 9"]);
     assert!(read(&new, "junit.xml").contains(r#"failures="1""#));
     for name in ["summary.md", "report.html"] {
-        assert!(
-            read(&new, name).contains("p50 of recovery from a rose by 91%"),
-            "{name}"
-        );
+        assert!(read(&new, name).contains("p50 of recovery from a rose by 91%"), "{name}");
     }
 }
 
@@ -219,18 +170,12 @@ fn a_missing_baseline_is_a_notice_and_a_damaged_one_an_error() {
     let results = tempdir().unwrap();
     let path = results.path().join("baseline.json");
     let new = run(results.path(), &settings(), &trial(200_000));
-    Baseline::read(&path, Tolerance::default())
-        .unwrap()
-        .keep_in(&new)
-        .unwrap();
+    Baseline::read(&path, Tolerance::default()).unwrap().keep_in(&new).unwrap();
     let summary = publish(&new).unwrap();
     assert_eq!(summary.verdict, Verdict::Valid);
     assert!(summary.detail.notices[0].starts_with("no baseline at"));
 
     fs::write(&path, read(&new, "summary.json").replace("HISTF", "AAAAA")).unwrap();
     let error = Baseline::read(&path, Tolerance::default()).unwrap_err();
-    assert!(
-        format!("{error:#}").contains("a histogram is damaged"),
-        "{error:#}"
-    );
+    assert!(format!("{error:#}").contains("a histogram is damaged"), "{error:#}");
 }

@@ -16,9 +16,7 @@ pub fn assert_in_order(text: &str, parts: &[&str]) {
     let mut rest = text;
     for part in parts {
         let found = rest.split_once(part);
-        rest = found
-            .unwrap_or_else(|| panic!("no {part:?} in its place in\n{text}"))
-            .1;
+        rest = found.unwrap_or_else(|| panic!("no {part:?} in its place in\n{text}")).1;
     }
 }
 
@@ -81,10 +79,7 @@ fn junit_keeps_failures_apart_from_errors() {
         let results = tempdir().unwrap();
         let run = run(results.path(), &settings(), &[history]);
         publish(&run).unwrap();
-        assert_in_order(
-            &read(&run, "junit.xml"),
-            &["<testsuites", counts, "<testsuite "],
-        );
+        assert_in_order(&read(&run, "junit.xml"), &["<testsuites", counts, "<testsuite "]);
     }
 }
 
@@ -97,26 +92,16 @@ fn text_from_nodes_stays_text() {
     for text in &marked_up {
         assert!(text.contains("&lt;img") && !text.contains("<img"), "{text}");
     }
-    let plain = [
-        printed,
-        read(&run, "trials/001/failure.txt"),
-        read(&run, "recovery.hlog"),
-    ];
+    let plain = [printed, read(&run, "trials/001/failure.txt"), read(&run, "recovery.hlog")];
     for text in marked_up.iter().chain(&plain) {
-        assert!(
-            !text.contains(|c: char| c.is_control() && c != '\n'),
-            "{text}"
-        );
+        assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text}");
     }
 }
 
 #[test]
 fn the_histogram_files_hold_every_recovery() {
     let mut story = Story::new();
-    story
-        .round("a", 100_000)
-        .round("b, c", 200_000)
-        .round("a", 300_000);
+    story.round("a", 100_000).round("b, c", 200_000).round("a", 300_000);
     let results = tempdir().unwrap();
     let run = run(results.path(), &settings(), &[story.end()]);
     publish(&run).unwrap();
@@ -125,22 +110,11 @@ fn the_histogram_files_hold_every_recovery() {
         let LogEntry::Interval(interval) = entry.unwrap() else {
             return None;
         };
-        let bytes = BASE64_STANDARD
-            .decode(interval.encoded_histogram())
-            .unwrap();
-        let histogram = Deserializer::new()
-            .deserialize::<u64, _>(&mut &bytes[..])
-            .unwrap();
-        Some((
-            interval.tag()?.as_str().to_owned(),
-            histogram.len(),
-            histogram.max() / 1000,
-        ))
+        let bytes = BASE64_STANDARD.decode(interval.encoded_histogram()).unwrap();
+        let histogram = Deserializer::new().deserialize::<u64, _>(&mut &bytes[..]).unwrap();
+        Some((interval.tag()?.as_str().to_owned(), histogram.len(), histogram.max() / 1000))
     });
-    assert_eq!(
-        Vec::from_iter(intervals),
-        [("a".into(), 2, 300), ("b__c".into(), 1, 200)]
-    );
+    assert_eq!(Vec::from_iter(intervals), [("a".into(), 2, 300), ("b__c".into(), 1, 200)]);
     assert_in_order(
         &read(&run, "recovery.hgrm"),
         &[
@@ -156,11 +130,7 @@ fn the_histogram_files_hold_every_recovery() {
 fn the_slowest_trials_are_drawn_and_any_other_on_request() {
     let trial = |number: u64| Story::new().round("a", number * 10_000).end();
     let results = tempdir().unwrap();
-    let run = run(
-        results.path(),
-        &settings(),
-        &Vec::from_iter((1..=9).map(trial)),
-    );
+    let run = run(results.path(), &settings(), &Vec::from_iter((1..=9).map(trial)));
     let drawn = |asked_for| {
         publish_drawing(&run, asked_for).unwrap();
         let page = read(&run, "report.html");
@@ -176,17 +146,9 @@ fn the_slowest_trials_are_drawn_and_any_other_on_request() {
 fn a_wait_that_a_repair_ended_is_drawn_although_it_is_no_recovery() {
     let n1 = |state| json!({"type": "process", "node": "n1", "state": state});
     let mut story = Story::new();
-    story
-        .wait(50_000)
-        .push(n1("paused"))
-        .wait(3_000_000)
-        .push(n1("running"));
+    story.wait(50_000).push(n1("paused")).wait(3_000_000).push(n1("running"));
     let results = tempdir().unwrap();
-    let run = run(
-        results.path(),
-        &settings(),
-        &[story.round("a", 200_000).end()],
-    );
+    let run = run(results.path(), &settings(), &[story.round("a", 200_000).end()]);
     assert_eq!(publish(&run).unwrap().recovery.count(), 1);
     let page = read(&run, "report.html");
     assert!(page.contains(r#"200000,3200000,"unfinished""#));

@@ -15,9 +15,7 @@ fn runs_that_start_together_get_a_folder_each() {
     let create = || RunFolder::create(results.path(), &settings(), "", "").unwrap();
     let paths: BTreeSet<_> = thread::scope(|scope| {
         let threads = [(); 8].map(|()| scope.spawn(create));
-        threads
-            .map(|thread| thread.join().unwrap().path().to_owned())
-            .into()
+        threads.map(|thread| thread.join().unwrap().path().to_owned()).into()
     });
     assert_eq!(paths.len(), 8);
     let latest = fs::read_link(results.path().join("latest")).unwrap();
@@ -29,20 +27,10 @@ fn runs_that_start_together_get_a_folder_each() {
 fn names_cannot_leave_the_folder_or_upset_an_artifact_store() {
     let results = tempdir().unwrap();
     let target = format!("../a:b é{}", "x".repeat(500));
-    let run = run(
-        results.path(),
-        &Settings {
-            target,
-            ..settings()
-        },
-        &[],
-    );
+    let run = run(results.path(), &Settings { target, ..settings() }, &[]);
     assert_eq!(run.path().parent(), Some(results.path()));
     let name = run.path().file_name().unwrap().to_str().unwrap();
-    assert!(
-        name.contains("Z-.._a_b__xxx") && name.ends_with("x-pause"),
-        "{name}"
-    );
+    assert!(name.contains("Z-.._a_b__xxx") && name.ends_with("x-pause"), "{name}");
 }
 
 #[test]
@@ -73,9 +61,6 @@ fn a_report_that_cannot_be_written_is_an_error_and_leaves_no_summary() {
     let run = run(results.path(), &settings(), &[healthy()]);
     fs::create_dir(run.path().join("junit.xml")).unwrap();
     let error = publish(&run).unwrap_err().to_string();
-    assert!(
-        error.contains("cannot write") && error.contains("junit.xml"),
-        "{error}"
-    );
+    assert!(error.contains("cannot write") && error.contains("junit.xml"), "{error}");
     assert!(!run.path().join("summary.json").exists());
 }

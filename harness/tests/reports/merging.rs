@@ -11,11 +11,7 @@ use usurp_checker::Verdict;
 use crate::story::{Story, broken, healthy, read, run, settings, unclosed_run};
 
 fn planned(shard: Option<Shard>) -> Settings {
-    Settings {
-        shard,
-        trials: Some(8),
-        ..settings()
-    }
+    Settings { shard, trials: Some(8), ..settings() }
 }
 
 /// The whole of a run of eight trials, or one of its shards. Trial 5 fails if `failing`.
@@ -23,16 +19,9 @@ fn part(results: &Path, shard: Option<&str>, failing: bool) -> RunFolder {
     let settings = planned(shard.map(|shard| shard.parse().unwrap()));
     let trial = |number| match number {
         5 if failing => broken(),
-        _ => Story::new()
-            .round("a", number * 37_000)
-            .round("b", 900_000 / number)
-            .end(),
+        _ => Story::new().round("a", number * 37_000).round("b", 900_000 / number).end(),
     };
-    run(
-        results,
-        &settings,
-        &Vec::from_iter(settings.planned_trials().map(trial)),
-    )
+    run(results, &settings, &Vec::from_iter(settings.planned_trials().map(trial)))
 }
 
 #[test]
@@ -54,23 +43,15 @@ fn a_missing_shard_is_named() {
     let shards = ["1/3", "3/3"].map(|shard| part(results.path(), Some(shard), false));
     let summary = publish(&merge(results.path(), &shards).unwrap()).unwrap();
     assert_eq!(summary.verdict, Verdict::Inconclusive);
-    assert_eq!(
-        summary.inconclusive_reasons,
-        ["shard 2/3 of pause with seed 7 is missing"]
-    );
+    assert_eq!(summary.inconclusive_reasons, ["shard 2/3 of pause with seed 7 is missing"]);
 }
 
 #[test]
 fn a_shard_of_another_seed_does_not_fill_the_gap() {
     let results = tempdir().unwrap();
-    let stranger = Settings {
-        seed: 8,
-        ..planned("2/2".parse().ok())
-    };
-    let shards = [
-        part(results.path(), Some("1/2"), false),
-        run(results.path(), &stranger, &[healthy()]),
-    ];
+    let stranger = Settings { seed: 8, ..planned("2/2".parse().ok()) };
+    let shards =
+        [part(results.path(), Some("1/2"), false), run(results.path(), &stranger, &[healthy()])];
     let summary = publish(&merge(results.path(), &shards).unwrap()).unwrap();
     assert_eq!(summary.inconclusive_reasons.len(), 2);
 }
@@ -93,10 +74,7 @@ fn the_same_shard_counts_once_and_a_second_attempt_is_refused() {
     let mut shards = vec![first, second, latest];
     let summary = publish(&merge(results.path(), &shards).unwrap()).unwrap();
     assert_eq!((summary.verdict, summary.trials), (Verdict::Valid, 8));
-    assert_eq!(
-        summary.detail.notices,
-        ["shard 2/2 was given twice and counts once"]
-    );
+    assert_eq!(summary.detail.notices, ["shard 2/2 was given twice and counts once"]);
 
     shards.push(part(results.path(), Some("1/2"), true));
     let error = merge(results.path(), &shards).unwrap_err().to_string();
@@ -106,10 +84,7 @@ fn the_same_shard_counts_once_and_a_second_attempt_is_refused() {
 #[test]
 fn whole_runs_are_numbered_one_after_another() {
     let results = tempdir().unwrap();
-    let mut runs = vec![
-        part(results.path(), None, false),
-        part(results.path(), None, true),
-    ];
+    let mut runs = vec![part(results.path(), None, false), part(results.path(), None, true)];
     let merged = merge(results.path(), &runs).unwrap();
     let summary = publish(&merged).unwrap();
     assert_eq!((summary.trials, summary.violations[0].trial), (16, 13));
@@ -123,16 +98,7 @@ fn whole_runs_are_numbered_one_after_another() {
 #[test]
 fn runs_of_different_clusters_are_refused() {
     let results = tempdir().unwrap();
-    let runs = [3, 5].map(|nodes| {
-        run(
-            results.path(),
-            &Settings {
-                nodes,
-                ..settings()
-            },
-            &[],
-        )
-    });
+    let runs = [3, 5].map(|nodes| run(results.path(), &Settings { nodes, ..settings() }, &[]));
     let error = merge(results.path(), &runs).unwrap_err().to_string();
     assert!(error.contains("nodes: 3 -> 5"), "{error}");
 }

@@ -29,18 +29,8 @@ impl Story {
     }
 
     pub fn with_checks(more: &[&str]) -> Self {
-        let defaults = [
-            "one-leader-per-term",
-            "bounded-recovery",
-            "stable-leadership",
-            "no-crash",
-        ];
-        let mut story = Self {
-            lines: Vec::new(),
-            t: 0,
-            term: 1,
-            leader: 0,
-        };
+        let defaults = ["one-leader-per-term", "bounded-recovery", "stable-leadership", "no-crash"];
+        let mut story = Self { lines: Vec::new(), t: 0, term: 1, leader: 0 };
         story.push(json!({
             "type": "start", "format": 1, "nodes": NODES, "recovery_bound_us": 2_000_000,
             "checks": ([&defaults, more].concat()),
@@ -78,8 +68,7 @@ impl Story {
     pub fn round(&mut self, fault: &str, micros: u64) -> &mut Self {
         let (old, new) = (self.leader, (self.leader + 1) % 3);
         let process = |state| json!({"type": "process", "node": NODES[old], "state": state});
-        self.wait(50_000)
-            .push(json!({"type": "fault", "name": fault}));
+        self.wait(50_000).push(json!({"type": "fault", "name": fault}));
         self.push(process("paused"));
         (self.term, self.leader) = (self.term + 1, new);
         self.wait(micros - micros / 10).status(new, "candidate");
@@ -97,8 +86,7 @@ impl Story {
     /// One operation on the key `k` that succeeds after 5 ms.
     pub fn operation(&mut self, client: u64, function: &str, value: i64) -> &mut Self {
         let op = |phase, value: Option<i64>| json!({"type": "op", "client": client, "phase": phase, "f": function, "key": "k", "value": value});
-        self.wait(1_000)
-            .push(op("invoke", (function == "write").then_some(value)));
+        self.wait(1_000).push(op("invoke", (function == "write").then_some(value)));
         self.wait(5_000).push(op("ok", Some(value)))
     }
 
@@ -148,10 +136,7 @@ pub fn healthy() -> String {
 
 /// n2 and n3 both lead term 2, at 442 ms.
 pub fn broken() -> String {
-    Story::new()
-        .round("pause-leader", 200_000)
-        .split_brain()
-        .end()
+    Story::new().round("pause-leader", 200_000).split_brain().end()
 }
 
 pub fn read(run: &RunFolder, name: &str) -> String {

@@ -19,10 +19,7 @@ fn summary(histories: &[String]) -> Summary {
 fn assert_inconclusive(summary: &Summary, reason: &str) {
     assert_eq!(summary.verdict, Verdict::Inconclusive);
     let reasons = &summary.inconclusive_reasons;
-    assert!(
-        reasons.len() == 1 && reasons[0].contains(reason),
-        "{reasons:?}"
-    );
+    assert!(reasons.len() == 1 && reasons[0].contains(reason), "{reasons:?}");
 }
 
 #[test]
@@ -35,11 +32,7 @@ fn the_summary_adds_the_trials_up() {
         story.end()
     };
     let results = tempdir().unwrap();
-    let run = run(
-        results.path(),
-        &settings(),
-        &Vec::from_iter((0..10).map(trial)),
-    );
+    let run = run(results.path(), &settings(), &Vec::from_iter((0..10).map(trial)));
     publish(&run).unwrap();
     let json: Value = serde_json::from_str(&read(&run, "summary.json")).unwrap();
     for (pointer, expected) in [
@@ -62,10 +55,7 @@ fn the_summary_adds_the_trials_up() {
         assert_eq!(json.pointer(pointer), Some(&expected), "{pointer}");
     }
     for (key, ms) in [("p50_ms", 500.0), ("p90_ms", 900.0), ("p99_ms", 990.0)] {
-        assert!(
-            (json["recovery"][key].as_f64().unwrap() / ms - 1.0).abs() < 0.001,
-            "{key}"
-        );
+        assert!((json["recovery"][key].as_f64().unwrap() / ms - 1.0).abs() < 0.001, "{key}");
     }
 }
 
@@ -116,10 +106,7 @@ fn a_lost_trial_is_inconclusive() {
 fn identical_reasons_are_told_once() {
     let error = json!({"type": "error", "message": "no port"});
     let summary = summary(&vec![Story::new().push(error).end(); 10]);
-    assert_inconclusive(
-        &summary,
-        "trials 1, 2, 3, 4, 5, 6, 7, 8 and 2 more: no port",
-    );
+    assert_inconclusive(&summary, "trials 1, 2, 3, 4, 5, 6, 7, 8 and 2 more: no port");
 }
 
 #[test]
@@ -147,10 +134,7 @@ fn it_needs_evidence_in_every_group() {
 fn a_check_that_cannot_apply_says_so() {
     let history = healthy().replacen('{', r#"{"terms":"none","#, 1);
     let json = serde_json::to_value(summary(&[history])).unwrap();
-    assert_eq!(
-        json["checks"]["one-leader-per-term"]["result"],
-        "not-applicable"
-    );
+    assert_eq!(json["checks"]["one-leader-per-term"]["result"], "not-applicable");
     assert_eq!(json["verdict"], "valid");
 }
 
@@ -161,14 +145,7 @@ fn a_history_alone_is_judged_as_in_its_run() {
     let live = serde_json::to_value(publish(&run).unwrap()).unwrap();
     let alone = summarize_history(&run.trial_path(1).join("history.jsonl")).unwrap();
     let alone = serde_json::to_value(alone).unwrap();
-    for key in [
-        "verdict",
-        "trials",
-        "faults",
-        "checks",
-        "violations",
-        "recovery",
-    ] {
+    for key in ["verdict", "trials", "faults", "checks", "violations", "recovery"] {
         assert_eq!(live[key], alone[key], "{key}");
     }
     assert_eq!(alone["violations"][0]["nodes"], json!(["n2", "n3"]));

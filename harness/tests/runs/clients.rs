@@ -49,9 +49,7 @@ fn valid_on_every_workload(target: &str) {
 /// The message of the first violation.
 fn caught(arguments: &str) -> String {
     let sandbox = Sandbox::new();
-    let ran = sandbox.run(&format!(
-        "{arguments} --clients 5 --trials 16 --jobs 2 --fail-fast"
-    ));
+    let ran = sandbox.run(&format!("{arguments} --clients 5 --trials 16 --jobs 2 --fail-fast"));
     let summary = ran.breaks("linearizable").summary();
     summary["violations"][0]["message"].as_str().unwrap().into()
 }
@@ -91,47 +89,29 @@ fn etcd_with_serializable_reads_serves_stale_ones() {
 fn one_client_reaches_every_node_and_a_timeout_is_unknown() {
     let steps = "pause: leader, await: recovery, hold: 700ms, kill: follower, hold: 300ms";
     let sandbox = Sandbox::new().with("w.yaml", script(steps));
-    let ran = sandbox
-        .run("--workload w.yaml --clients 1 --trials 1")
-        .exits(0);
+    let ran = sandbox.run("--workload w.yaml --clients 1 --trials 1").exits(0);
     assert_eq!(distinct(&ops(&ran, "invoke"), "node"), 5);
 
     let history = ran.history(1);
-    let pause = history
-        .iter()
-        .position(|it| it["state"] == "paused")
-        .unwrap();
+    let pause = history.iter().position(|it| it["state"] == "paused").unwrap();
     let node = &history[pause]["node"];
-    let paused = history[pause..]
-        .iter()
-        .take_while(|it| it["state"] != "running");
-    let on_it: Vec<_> = paused
-        .filter(|it| it["type"] == "op" && it["node"] == *node)
-        .collect();
+    let paused = history[pause..].iter().take_while(|it| it["state"] != "running");
+    let on_it: Vec<_> = paused.filter(|it| it["type"] == "op" && it["node"] == *node).collect();
     let asked = on_it.iter().position(|op| op["phase"] == "invoke").unwrap();
     let first_end = |op: &&&Value| op["client"] == on_it[asked]["client"];
-    assert_eq!(
-        on_it[asked + 1..].iter().find(first_end).unwrap()["phase"],
-        "unknown"
-    );
+    assert_eq!(on_it[asked + 1..].iter().find(first_end).unwrap()["phase"], "unknown");
 }
 
 #[test]
 fn the_repair_waits_for_a_write() {
-    let sandbox = Sandbox::new().with(
-        "w.yaml",
-        script("isolate: leader, await: recovery, heal: all"),
-    );
-    let ran = sandbox
-        .run("--workload w.yaml --clients 1 --trials 1")
-        .exits(0);
+    let sandbox =
+        Sandbox::new().with("w.yaml", script("isolate: leader, await: recovery, heal: all"));
+    let ran = sandbox.run("--workload w.yaml --clients 1 --trials 1").exits(0);
     let history = ran.history(1);
     let parts: Vec<_> = history.split(|it| it["type"] == "network").collect();
     let cut_off = parts[parts.len() - 2];
     let changes = |phase: &'static str| {
-        cut_off
-            .iter()
-            .filter(move |op| op["phase"] == phase && op["f"] != "read")
+        cut_off.iter().filter(move |op| op["phase"] == phase && op["f"] != "read")
     };
     assert!(
         changes("invoke").any(|begun| changes("ok").any(|ended| ended["value"] == begun["value"]))
@@ -155,11 +135,8 @@ clients:
 #[test]
 fn commands_serve_as_requests() {
     let sandbox = raft_with(FILES).with("w.yaml", script("hold: 1s"));
-    let run = |nodes| {
-        sandbox.run(&format!(
-            "--workload w.yaml --clients 2 --trials 1 --nodes {nodes}"
-        ))
-    };
+    let run =
+        |nodes| sandbox.run(&format!("--workload w.yaml --clients 2 --trials 1 --nodes {nodes}"));
     assert_eq!(distinct(&ops(&run(1).exits(0), "ok"), "f"), 2);
     run(3).breaks("linearizable");
 }
@@ -182,11 +159,8 @@ fn an_adapter_speaks_for_its_node() {
     let sandbox = raft_with(r#"clients: { adapter: [python3, "{{ target_dir }}/adapter.py"] }"#)
         .with("adapter.py", ADAPTER)
         .with("w.yaml", script("hold: 300ms"));
-    let run = |nodes| {
-        sandbox.run(&format!(
-            "--workload w.yaml --clients 3 --trials 1 --nodes {nodes}"
-        ))
-    };
+    let run =
+        |nodes| sandbox.run(&format!("--workload w.yaml --clients 3 --trials 1 --nodes {nodes}"));
     let alone = run(1).exits(0);
     assert_eq!(distinct(&ops(&alone, "ok"), "f"), 3);
     let log = std::fs::read_to_string(alone.trial(1).join("n1.log")).unwrap();
@@ -196,16 +170,9 @@ fn an_adapter_speaks_for_its_node() {
 
 #[test]
 fn clients_that_do_not_work_make_the_run_inconclusive() {
-    let misread = RAFT
-        .split_once("\nclients:")
-        .unwrap()
-        .1
-        .replace("/value", "/valu");
+    let misread = RAFT.split_once("\nclients:").unwrap().1.replace("/value", "/valu");
     for (clients, complaint) in [
-        (
-            "{ adapter: [sh, -c, 'echo no driver >&2; exit 4'] }",
-            "ended with exit status 4",
-        ),
+        ("{ adapter: [sh, -c, 'echo no driver >&2; exit 4'] }", "ended with exit status 4"),
         ("{ adapter: [sh, -c, 'echo hello; cat'] }", "wrote `hello`"),
         ("{ adapter: [sleep, '60'] }", "no write was acknowledged"),
         (&misread, "no read found a value"),
@@ -220,24 +187,15 @@ fn clients_that_do_not_work_make_the_run_inconclusive() {
 #[test]
 fn mistakes_are_found_before_anything_starts() {
     for (clients, complaint) in [
-        (
-            String::new(),
-            "--clients needs a target with a `clients` section",
-        ),
+        (String::new(), "--clients needs a target with a `clients` section"),
         ("clients: { every: 5ms }".into(), "or an `adapter`"),
         (FILES.replace("cat {{ key }}", "cat {{ value }}"), "`value`"),
         (FILES.replace("?<value>", ""), "a read needs either"),
         (FILES.replace("100ms", "1us"), "at least 1ms"),
-        (
-            FILES.replace("] }", "], timeout: 1s }"),
-            "set `timeout` once",
-        ),
+        (FILES.replace("] }", "], timeout: 1s }"), "set `timeout` once"),
     ] {
         let sandbox = raft_with(&clients);
-        sandbox
-            .run("--workload kill --clients 1")
-            .exits(2)
-            .says(complaint);
+        sandbox.run("--workload kill --clients 1").exits(2).says(complaint);
         assert!(!sandbox.path().join("results").exists());
     }
 }
@@ -245,24 +203,11 @@ fn mistakes_are_found_before_anything_starts() {
 #[test]
 fn check_reads_jepsen_histories() {
     let log = |read| {
-        let entries = [
-            ":invoke\t:write\t3",
-            ":ok\t:write\t3",
-            ":invoke\t:read\tnil",
-            read,
-        ];
-        entries
-            .map(|entry| format!("INFO  jepsen.util - 2\t{entry}\n"))
-            .concat()
+        let entries = [":invoke\t:write\t3", ":ok\t:write\t3", ":invoke\t:read\tnil", read];
+        entries.map(|entry| format!("INFO  jepsen.util - 2\t{entry}\n")).concat()
     };
-    let check = |read| {
-        Sandbox::new()
-            .with("history", log(read))
-            .run("check history")
-    };
+    let check = |read| Sandbox::new().with("history", log(read)).run("check history");
     check(":ok\t:read\t3").exits(0);
-    check(":ok\t:read\tnil")
-        .exits(1)
-        .says("client 2 read nil (lines 3-4)");
+    check(":ok\t:read\tnil").exits(1).says("client 2 read nil (lines 3-4)");
     check(":ok\t:add\t3").exits(2).says("line 4");
 }

@@ -20,16 +20,11 @@ fn database_leasing_is_valid() {
 fn two_nodes_go_on_when_the_masters_machine_dies() {
     let sandbox = fixture("lose-master");
     let run = "--target db-lease --workload workload.yaml --trials 1";
-    let ran = sandbox
-        .run(&format!("{run} --skip-check exclusive-leadership"))
-        .exits(0);
+    let ran = sandbox.run(&format!("{run} --skip-check exclusive-leadership")).exits(0);
     for group in [None, Some("singleton")] {
         let stretches = stretches(&ran, group);
         let [old, new] = [0, 1].map(|stretch| last_leader(&stretches[stretch]).unwrap());
-        assert!(
-            new.node != old.node && new.term > old.term,
-            "{old:?}, then {new:?}"
-        );
+        assert!(new.node != old.node && new.term > old.term, "{old:?}, then {new:?}");
     }
 }
 
@@ -42,8 +37,5 @@ fn tokens_keep_rising_when_the_database_is_killed() {
     let ran = sandbox.run("--target db-lease --workload script.yaml --trials 1");
     let stretches = stretches(&ran.exits(0), None);
     let terms = [0, 1, 4].map(|stretch| last_leader(&stretches[stretch]).unwrap().term);
-    assert!(
-        terms.is_sorted_by(|earlier, later| earlier < later),
-        "{terms:?}"
-    );
+    assert!(terms.is_sorted_by(|earlier, later| earlier < later), "{terms:?}");
 }

@@ -8,27 +8,14 @@ use crate::sandbox::{Sandbox, script};
 #[test]
 fn a_hunt_of_correct_raft_finds_nothing_and_says_what_it_covered() {
     let sandbox = Sandbox::new();
-    let ran = sandbox
-        .run("--workload hunt --trials 8 --rounds 3 --seed 1")
-        .exits(0);
+    let ran = sandbox.run("--workload hunt --trials 8 --rounds 3 --seed 1").exits(0);
     let ran = ran.says("Election patterns covered");
     let coverage = &ran.summary()["coverage"];
     assert!(coverage["faults"]["kill"].as_u64() > Some(0), "{coverage}");
     assert!(coverage["patterns"]["won unopposed"].as_u64() > Some(0));
-    let size = |trial| {
-        ran.history(trial)[0]["nodes"]
-            .as_array()
-            .unwrap()
-            .len()
-            .to_string()
-    };
+    let size = |trial| ran.history(trial)[0]["nodes"].as_array().unwrap().len().to_string();
     let sizes = BTreeSet::from_iter((1..=8).map(size));
-    assert!(
-        sizes.len() > 1
-            && sizes
-                .iter()
-                .eq(coverage["sizes"].as_object().unwrap().keys())
-    );
+    assert!(sizes.len() > 1 && sizes.iter().eq(coverage["sizes"].as_object().unwrap().keys()));
 
     fs::remove_file(ran.folder.join("report.html")).unwrap();
     let again = sandbox.run("report results/latest").exits(0);
@@ -41,10 +28,7 @@ fn a_hunt_of_correct_raft_finds_nothing_and_says_what_it_covered() {
 fn nodes_settles_the_size_of_a_hunt() {
     let sandbox = Sandbox::new();
     let ran = sandbox.run("--workload hunt --nodes 4 --trials 4 --rounds 1 --seed 1");
-    assert_eq!(
-        ran.exits(0).summary()["coverage"]["sizes"].to_string(),
-        r#"{"4":4}"#
-    );
+    assert_eq!(ran.exits(0).summary()["coverage"]["sizes"].to_string(), r#"{"4":4}"#);
 }
 
 #[test]
@@ -65,21 +49,13 @@ fn each_trigger_names_a_node_that_did_that() {
     let history = ran.exits(0).history(1);
     let round = &history[history.iter().position(|it| it["type"] == "fault").unwrap()..];
     let named = |name: &str| {
-        let step = round
-            .iter()
-            .find(|it| it["text"] == format!("reset: {name}"));
+        let step = round.iter().find(|it| it["text"] == format!("reset: {name}"));
         &step.unwrap()["nodes"][0]
     };
     let first = |role: &str| &round.iter().find(|it| it["role"] == role).unwrap()["node"];
-    let vote = round
-        .iter()
-        .find(|it| it["type"] == "vote" && it["for"] != it["node"])
-        .unwrap();
+    let vote = round.iter().find(|it| it["type"] == "vote" && it["for"] != it["node"]).unwrap();
     assert_eq!(named("a"), first("candidate"));
-    assert_eq!(
-        [named("b"), named("voted-for")],
-        [&vote["node"], &vote["for"]]
-    );
+    assert_eq!([named("b"), named("voted-for")], [&vote["node"], &vote["for"]]);
     assert_eq!(named("c"), first("leader"));
     let isolation = round.iter().find(|it| it["type"] == "step").unwrap();
     assert_eq!(named("d"), &isolation["nodes"][0]);
@@ -88,14 +64,8 @@ fn each_trigger_names_a_node_that_did_that() {
 #[test]
 fn a_scenario_has_steps_or_a_tactic_and_sizes_are_checked() {
     for (workload, complaint) in [
-        (
-            "scenarios: [{name: x, tactic: storm, steps: [kill: all]}]",
-            "or else a `tactic`",
-        ),
-        (
-            "scenarios: [{name: x, tactic: ambsh}]",
-            "did you mean `ambush`",
-        ),
+        ("scenarios: [{name: x, tactic: storm, steps: [kill: all]}]", "or else a `tactic`"),
+        ("scenarios: [{name: x, tactic: ambsh}]", "did you mean `ambush`"),
         ("{sizes: [3, 0], include: [hunt]}", "from 1 to 31 nodes"),
     ] {
         let sandbox = Sandbox::new().with("w.yaml", workload);

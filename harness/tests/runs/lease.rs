@@ -31,9 +31,7 @@ pub fn stretches(ran: &Ran, group: Option<&str>) -> Vec<Vec<Status>> {
     let wanted = |event: &&Value| event["type"] == "status" && event["group"].as_str() == group;
     let history = ran.history(1);
     let stretches = history.split(|event| event["type"] == "step");
-    stretches
-        .map(|events| events.iter().filter(wanted).map(status).collect())
-        .collect()
+    stretches.map(|events| events.iter().filter(wanted).map(status).collect()).collect()
 }
 
 pub fn last_leader(statuses: &[Status]) -> Option<&Status> {
@@ -55,9 +53,7 @@ pub fn fixture(name: &str) -> Sandbox {
 
 /// Plays `steps` once on `target`. The sandbox holds the results.
 fn play(target: &str, arguments: &str, steps: &str) -> (Sandbox, Ran) {
-    let sandbox = Sandbox::new()
-        .with("usurp.yaml", target)
-        .with("script.yaml", script(steps));
+    let sandbox = Sandbox::new().with("usurp.yaml", target).with("script.yaml", script(steps));
     let ran = sandbox.run(&format!("--workload script.yaml --trials 1 {arguments}"));
     (sandbox, ran)
 }
@@ -70,9 +66,7 @@ const NO_EXCLUSION: &str = "--skip-check exclusive-leadership";
 pub fn every_scenario_is_valid(target: &str, workload: &str, nodes: usize) {
     let in_turn = format!("{{order: listed, include: [{workload}], nodes: {nodes}}}");
     let sandbox = Sandbox::new().with("in-turn.yaml", in_turn);
-    let ran = sandbox.run(&format!(
-        "--target {target} --workload in-turn.yaml --trials 1"
-    ));
+    let ran = sandbox.run(&format!("--target {target} --workload in-turn.yaml --trials 1"));
     let check = &ran.exits(0).summary()["checks"]["exclusive-leadership"];
     assert_eq!(check["result"], "passed");
 }
@@ -96,16 +90,10 @@ fn a_lone_server_becomes_master_on_shutdown_but_not_on_unknown() {
     let (_sandbox, ran) = play(TARGET, &format!("--nodes 3 {NO_EXCLUSION}"), steps);
     let stretches = stretches(&ran.exits(0), None);
     let (unknown, shutdown) = (&stretches[2], &stretches[3]);
-    assert!(
-        !unknown.is_empty() && last_leader(unknown).is_none(),
-        "{unknown:?}"
-    );
+    assert!(!unknown.is_empty() && last_leader(unknown).is_none(), "{unknown:?}");
     assert_eq!(last_leader(shutdown).unwrap().node, "n1");
     let mut others = shutdown.iter().filter(|status| status.node != "n1");
-    assert!(
-        others.all(|status| status.role == "shutdown"),
-        "{shutdown:?}"
-    );
+    assert!(others.all(|status| status.role == "shutdown"), "{shutdown:?}");
 }
 
 #[test]
@@ -137,10 +125,7 @@ quorum:"#;
     let (_sandbox, ran) = play(&target, &arguments, &format!("{N1_LEADS}, {{hold: 1s}}"));
     let copies = stretches(&ran.exits(0), Some("table"));
     for node in ["n1", "n2", "n3"] {
-        assert!(
-            copies.iter().flatten().any(|copy| copy.node == node),
-            "{node}"
-        );
+        assert!(copies.iter().flatten().any(|copy| copy.node == node), "{node}");
     }
 }
 
@@ -148,16 +133,9 @@ quorum:"#;
 fn a_minority_fails_and_is_restarted_while_the_majority_goes_on() {
     let steps =
         format!("{N1_LEADS}, {{cut: [n1, n2]}}, {{await: recovery}}, {{hold: 2s}}, {{heal: all}}");
-    let (_sandbox, ran) = play(
-        TARGET,
-        &format!("--nodes 5 {N1_IS_OLDEST} {NO_EXCLUSION}"),
-        &steps,
-    );
+    let (_sandbox, ran) = play(TARGET, &format!("--nodes 5 {N1_IS_OLDEST} {NO_EXCLUSION}"), &steps);
     let split = &stretches(&ran.exits(0), None)[1];
-    assert!(
-        was_restarted(split, "n1") && was_restarted(split, "n2"),
-        "{split:?}"
-    );
+    assert!(was_restarted(split, "n1") && was_restarted(split, "n2"), "{split:?}");
     assert!(["n3", "n4", "n5"].contains(&last_leader(split).unwrap().node.as_str()));
 }
 
@@ -168,10 +146,7 @@ fn the_masters_half_survives_an_even_split() {
     let steps = "{await: new-leader, of: n1, within: 2s}, {hold: 500ms}, {cut: [n1, n2]}, {hold: 4s}, {heal: all}";
     let (_sandbox, ran) = play(TARGET, &arguments, steps);
     let split = &stretches(&ran.exits(0), None)[1];
-    assert!(
-        was_restarted(split, "n3") && was_restarted(split, "n4"),
-        "{split:?}"
-    );
+    assert!(was_restarted(split, "n3") && was_restarted(split, "n4"), "{split:?}");
     for status in split {
         match status.node.as_str() {
             "n1" => assert_eq!(status.role, "leader"),
@@ -189,10 +164,7 @@ fn the_singleton_migrates_with_a_rising_token() {
     for kill in [1, 3] {
         let before = stretches[..kill].iter().rev().find_map(|s| last_leader(s));
         let (old, new) = (before.unwrap(), last_leader(&stretches[kill]).unwrap());
-        assert!(
-            new.node != old.node && new.term > old.term,
-            "{old:?}, then {new:?}"
-        );
+        assert!(new.node != old.node && new.term > old.term, "{old:?}, then {new:?}");
     }
 }
 
@@ -233,13 +205,9 @@ fn each_planted_bug_is_caught_by_a_script_that_correct_leasing_passes() {
 #[test]
 fn two_nodes_stop_when_the_masters_machine_dies() {
     let sandbox = fixture("lose-master");
-    let ran = sandbox.run(&format!(
-        "--target lease --workload workload.yaml --trials 1 {NO_EXCLUSION}"
-    ));
+    let ran =
+        sandbox.run(&format!("--target lease --workload workload.yaml --trials 1 {NO_EXCLUSION}"));
     let alone = &stretches(&ran.exits(0), None)[1];
     assert!(last_leader(alone).is_none(), "{alone:?}");
-    assert!(
-        alone.iter().any(|status| status.role == "failed"),
-        "{alone:?}"
-    );
+    assert!(alone.iter().any(|status| status.role == "failed"), "{alone:?}");
 }

@@ -18,21 +18,11 @@ fn sandbox() -> Sandbox {
 fn shards_merge_into_one_run_and_a_lone_one_does_not_pass() {
     let sandbox = sandbox();
     let shards = ["1/2", "2/2"].map(|shard| {
-        let ran = sandbox.run(&format!(
-            "--workload w.yaml --trials 5 --seed 7 --shard {shard}"
-        ));
-        let name = ran
-            .exits(0)
-            .folder
-            .file_name()
-            .unwrap()
-            .display()
-            .to_string();
+        let ran = sandbox.run(&format!("--workload w.yaml --trials 5 --seed 7 --shard {shard}"));
+        let name = ran.exits(0).folder.file_name().unwrap().display().to_string();
         format!("results/{name}")
     });
-    let merged = sandbox
-        .run(&format!("report {} results/latest --json", shards[0]))
-        .exits(0);
+    let merged = sandbox.run(&format!("report {} results/latest --json", shards[0])).exits(0);
     let summary: Value = serde_json::from_str(&merged.stdout).unwrap();
     assert_eq!(summary, merged.summary());
     assert_eq!([&summary["trials"], &summary["faults"]], [5, 5]);
@@ -50,29 +40,13 @@ fn a_longer_timeout_is_a_regression() {
              --set election_timeout={timeout}"
         ))
     };
-    let first = night("100ms-200ms")
-        .exits(0)
-        .says("no baseline at results/latest");
-    fs::copy(
-        first.folder.join("summary.json"),
-        sandbox.path().join("old.json"),
-    )
-    .unwrap();
-    night("500ms-700ms")
-        .exits(1)
-        .says("election_timeout: 100ms-200ms -> 500ms-700ms");
-    sandbox
-        .run("report results/latest")
-        .exits(1)
-        .says("Regression: p50");
+    let first = night("100ms-200ms").exits(0).says("no baseline at results/latest");
+    fs::copy(first.folder.join("summary.json"), sandbox.path().join("old.json")).unwrap();
+    night("500ms-700ms").exits(1).says("election_timeout: 100ms-200ms -> 500ms-700ms");
+    sandbox.run("report results/latest").exits(1).says("Regression: p50");
     sandbox.run("compare old.json results/latest").exits(1);
-    sandbox
-        .run("compare old.json results/latest --tolerance 2000%")
-        .exits(0);
-    sandbox
-        .run("compare absent.json results/latest")
-        .exits(2)
-        .says("absent.json");
+    sandbox.run("compare old.json results/latest --tolerance 2000%").exits(0);
+    sandbox.run("compare absent.json results/latest").exits(2).says("absent.json");
 }
 
 #[test]
@@ -80,22 +54,15 @@ fn a_sweep_is_one_run_for_each_value() {
     let sandbox = sandbox();
     let values = ["150ms-300ms", "200ms-400ms"];
     let sweep = format!("--sweep election_timeout={}", values.join(","));
-    let ran = sandbox
-        .run(&format!("--workload w.yaml --trials 2 {sweep}"))
-        .exits(0);
+    let ran = sandbox.run(&format!("--workload w.yaml --trials 2 {sweep}")).exits(0);
     let summary = ran.says("needless/min").summary();
     assert_eq!(summary["runs"][0]["seed"], summary["runs"][1]["seed"]);
     for (index, value) in values.into_iter().enumerate() {
         let run = &summary["runs"][index];
-        let alone = sandbox
-            .run(&format!("report results/{} --json", run["folder"]))
-            .exits(0);
+        let alone = sandbox.run(&format!("report results/{} --json", run["folder"])).exits(0);
         let alone: Value = serde_json::from_str(&alone.stdout).unwrap();
         assert_eq!(alone["settings"]["params"]["election_timeout"], value);
-        assert_eq!(
-            [&run["value"], &run["recovery"]],
-            [&json!(value), &alone["recovery"]]
-        );
+        assert_eq!([&run["value"], &run["recovery"]], [&json!(value), &alone["recovery"]]);
     }
 }
 
@@ -105,19 +72,10 @@ fn a_bad_sweep_starts_nothing() {
     for (options, complaint) in [
         ("--sweep bug=none,nope", "--sweep bug=nope"),
         ("--sweep election_timeot=1s,2s", "election_timeout"),
-        (
-            "--sweep fsync=true,false --set fsync=true",
-            "both --set and --sweep",
-        ),
-        (
-            "--sweep fsync=true,false --baseline old.json",
-            "cannot be used with",
-        ),
+        ("--sweep fsync=true,false --set fsync=true", "both --set and --sweep"),
+        ("--sweep fsync=true,false --baseline old.json", "cannot be used with"),
     ] {
-        sandbox
-            .run(&format!("--workload w.yaml {options}"))
-            .exits(2)
-            .says(complaint);
+        sandbox.run(&format!("--workload w.yaml {options}")).exits(2).says(complaint);
     }
     assert!(!sandbox.path().join("results").exists());
 }
@@ -127,11 +85,7 @@ fn an_interrupt_ends_the_whole_sweep() {
     let sandbox = sandbox();
     let mut command =
         sandbox.command("--workload w.yaml --duration 1h --jobs 1 --sweep fsync=false,true");
-    let mut child = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut progress = BufReader::new(child.stderr.take().unwrap());
     progress.read_line(&mut String::new()).unwrap();
     kill(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
@@ -141,9 +95,7 @@ fn an_interrupt_ends_the_whole_sweep() {
 
 fn command_to_play_again(ran: &Ran) -> String {
     let text = fs::read_to_string(ran.trial(1).join("failure.txt")).unwrap();
-    let command = text
-        .lines()
-        .find_map(|line| line.strip_prefix("    usurp "));
+    let command = text.lines().find_map(|line| line.strip_prefix("    usurp "));
     command.unwrap().to_owned()
 }
 
@@ -158,10 +110,8 @@ fn the_command_in_failure_txt_fails_again() {
 
 #[test]
 fn the_command_works_for_a_cluster_that_never_came_up() {
-    let sandbox = sandbox().with(
-        "usurp.yaml",
-        "name: dud\nnodes: 3\ncommand: ['false']\nobserve: [json-lines]\n",
-    );
+    let sandbox = sandbox()
+        .with("usurp.yaml", "name: dud\nnodes: 3\ncommand: ['false']\nobserve: [json-lines]\n");
     let ran = sandbox.run("--workload w.yaml --trials 1").exits(3);
     sandbox.run(&command_to_play_again(&ran)).exits(3);
 }
@@ -169,9 +119,7 @@ fn the_command_works_for_a_cluster_that_never_came_up() {
 #[test]
 fn a_summary_that_cannot_be_printed_is_an_error_unless_nobody_is_reading() {
     let sandbox = sandbox();
-    sandbox
-        .run("--workload w.yaml --trials 1 --nodes 3")
-        .exits(0);
+    sandbox.run("--workload w.yaml --trials 1 --nodes 3").exits(0);
     let report_to = |stdout: Stdio| {
         let mut command = sandbox.command("report results/latest --json");
         sandbox.ran(command.stdout(stdout).output().unwrap())
@@ -197,10 +145,7 @@ fn init_adds_a_workflow_and_overwrites_nothing() {
 #[ignore = "needs actionlint"]
 fn the_workflows_pass_actionlint() {
     let status = std::process::Command::new("sh")
-        .args([
-            "-c",
-            "actionlint templates/nightly.yml ../.github/workflows/*.yml",
-        ])
+        .args(["-c", "actionlint templates/nightly.yml ../.github/workflows/*.yml"])
         .status();
     assert!(status.unwrap().success());
 }

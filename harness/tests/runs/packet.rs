@@ -36,13 +36,8 @@ fn shows(step: &str, sign: &str) {
         .exits(0)
         .history(1);
     let step = history.iter().position(|it| it["type"] == "step").unwrap();
-    let seen = history
-        .iter()
-        .position(|it| it["node"] == "n1" && it["role"] == "candidate");
-    assert!(
-        seen > Some(step),
-        "no `{sign}` after the step in {history:#?}"
-    );
+    let seen = history.iter().position(|it| it["node"] == "n1" && it["role"] == "candidate");
+    assert!(seen > Some(step), "no `{sign}` after the step in {history:#?}");
 }
 
 /// Runs usurp in a user namespace, after `script`, so that the host's settings stay as they are.
@@ -50,11 +45,7 @@ fn confined(options: &str, script: &str) -> Ran {
     let sandbox = Sandbox::new();
     let output = Command::new("unshare")
         .args(options.split(' '))
-        .args([
-            "sh",
-            "-ec",
-            &format!("{script}\nexec \"$0\" {SHORT_RUN} --clients 1"),
-        ])
+        .args(["sh", "-ec", &format!("{script}\nexec \"$0\" {SHORT_RUN} --clients 1")])
         .arg(env!("CARGO_BIN_EXE_usurp"))
         .current_dir(sandbox.path())
         .output();
@@ -133,19 +124,11 @@ observe:
     let sandbox = Sandbox::new()
         .with("usurp.yaml", shell_target(node, keys))
         .with("w.yaml", script("await: leader"));
-    let ran = sandbox
-        .run("--workload w.yaml --network packet --trials 1")
-        .exits(0);
+    let ran = sandbox.run("--workload w.yaml --network packet --trials 1").exits(0);
     let log = std::fs::read_to_string(ran.trial(1).join("n1.log")).unwrap();
     let ours = std::fs::read_link("/proc/self/ns/net").unwrap();
-    assert!(
-        log.contains("net:[") && !log.contains(ours.to_str().unwrap()),
-        "{log}"
-    );
-    let routes: Vec<&str> = log
-        .lines()
-        .filter_map(|line| line.split('\t').nth(1))
-        .collect();
+    assert!(log.contains("net:[") && !log.contains(ours.to_str().unwrap()), "{log}");
+    let routes: Vec<&str> = log.lines().filter_map(|line| line.split('\t').nth(1)).collect();
     let subnet = format!("{:08X}", u32::from_ne_bytes([198, 18, 0, 0]));
     assert_eq!(routes, ["Destination", &subnet]);
 }
@@ -168,11 +151,8 @@ fn a_poll_cannot_reach_the_host() {
 #[test]
 #[ignore = "needs /dev/net/tun and user namespaces"]
 fn it_takes_no_privilege() {
-    confined(
-        "--map-user=1000 --map-group=1000",
-        "grep -q 'CapEff:.0*$' /proc/self/status",
-    )
-    .exits(0);
+    confined("--map-user=1000 --map-group=1000", "grep -q 'CapEff:.0*$' /proc/self/status")
+        .exits(0);
 }
 
 #[test]
@@ -181,13 +161,10 @@ fn what_the_host_does_not_allow_is_named_with_its_remedy() {
     confined("--map-root-user --mount", "mount -t tmpfs none /dev/net")
         .exits(2)
         .says("modprobe tun");
-    confined(
-        "--map-root-user",
-        "echo 0 > /proc/sys/user/max_net_namespaces",
-    )
-    .exits(2)
-    .says("cannot make a network namespace")
-    .says("apparmor_restrict_unprivileged_userns");
+    confined("--map-root-user", "echo 0 > /proc/sys/user/max_net_namespaces")
+        .exits(2)
+        .says("cannot make a network namespace")
+        .says("apparmor_restrict_unprivileged_userns");
 }
 
 #[test]
@@ -202,9 +179,7 @@ fn a_service_runs_as_its_own_user() {
 fn fails_over(target: &str) {
     let steps = "isolate: leader, await: recovery, heal: all, await: recovery, kill: leader";
     let sandbox = Sandbox::new().with("w.yaml", script(steps));
-    let ran = sandbox
-        .run(&format!("--target {target} --workload w.yaml --trials 1"))
-        .exits(0);
+    let ran = sandbox.run(&format!("--target {target} --workload w.yaml --trials 1")).exits(0);
     let elections = &ran.summary()["checks"]["one-leader-per-term"]["evidence"];
     assert!(elections.as_u64() >= Some(3), "{}", ran.stdout);
 }
@@ -229,11 +204,7 @@ fn sentinel_fails_over_and_loses_acknowledged_writes() {
     let ran = sandbox
         .run("--target redis-sentinel --network packet --workload w.yaml --trials 1 --clients 3");
     let checks = &ran.breaks("linearizable").summary()["checks"];
-    for check in [
-        "one-leader-per-term",
-        "one-vote-per-term",
-        "bounded-recovery",
-    ] {
+    for check in ["one-leader-per-term", "one-vote-per-term", "bounded-recovery"] {
         assert_eq!(checks[check]["result"], "passed", "{check}");
     }
 }

@@ -86,9 +86,8 @@ fn without_them_flapping_and_stuck_clusters_are_reported() {
 #[test]
 fn correct_raft_is_valid_on_partial_and_slow_networks() {
     side_by_side(["partial-partition", "slow-network"], |workload| {
-        let ran = Sandbox::new().run(&format!(
-            "--workload {workload} --trials 4 --rounds 3 --seed 1"
-        ));
+        let ran =
+            Sandbox::new().run(&format!("--workload {workload} --trials 4 --rounds 3 --seed 1"));
         ran.exits(0);
     });
 }
@@ -109,9 +108,7 @@ fn a_flapping_link_deposes_etcds_leader_each_time_unless_it_has_pre_vote() {
     side_by_side([(false, 2..=9), (true, 0..=0)], |(pre_vote, expected)| {
         let etcd = "--target etcd --trials 1 --set election_timeout=800 --recovery-bound 12s";
         let options = format!("{etcd} --set pre_vote={pre_vote}");
-        let summary = play(scenario("flapping-follower"), &options, |ran| {
-            ran.exits(0).summary()
-        });
+        let summary = play(scenario("flapping-follower"), &options, |ran| ran.exits(0).summary());
         let needless = summary["needless_elections"].as_u64().unwrap();
         assert!(expected.contains(&needless), "{summary}");
     });

@@ -11,12 +11,7 @@ pub struct Sandbox(TempDir);
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self(
-            tempfile::Builder::new()
-                .prefix("usurp test é ")
-                .tempdir()
-                .unwrap(),
-        )
+        Self(tempfile::Builder::new().prefix("usurp test é ").tempdir().unwrap())
     }
 
     pub fn path(&self) -> &Path {
@@ -71,11 +66,7 @@ impl Ran {
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         let said = self.stdout.contains(text) || self.stderr.contains(text);
-        assert!(
-            said,
-            "`{text}` is not in:\n{}\n{}",
-            self.stdout, self.stderr
-        );
+        assert!(said, "`{text}` is not in:\n{}\n{}", self.stdout, self.stderr);
         self
     }
 
@@ -83,12 +74,7 @@ impl Ran {
     #[track_caller]
     pub fn breaks(self, check: &str) -> Self {
         let ran = self.exits(1);
-        assert_eq!(
-            ran.summary()["checks"][check]["result"],
-            "failed",
-            "{}",
-            ran.stdout
-        );
+        assert_eq!(ran.summary()["checks"][check]["result"], "failed", "{}", ran.stdout);
         ran
     }
 
@@ -102,17 +88,12 @@ impl Ran {
 
     pub fn history(&self, trial: u64) -> Vec<Value> {
         let text = fs::read_to_string(self.trial(trial).join("history.jsonl")).unwrap();
-        text.lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     /// The events of one type in the first trial.
     pub fn events(&self, kind: &str) -> Vec<Value> {
-        self.history(1)
-            .into_iter()
-            .filter(|event| event["type"] == kind)
-            .collect()
+        self.history(1).into_iter().filter(|event| event["type"] == kind).collect()
     }
 }
 

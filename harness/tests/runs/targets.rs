@@ -10,9 +10,7 @@ const LEAD: &str = r#"echo '{"term":1,"role":"leader"}'"#;
 const FOREVER: &str = "exec sleep 600";
 
 fn run_once(target: &str, steps: &str) -> (Sandbox, Ran) {
-    let sandbox = Sandbox::new()
-        .with("usurp.yaml", target)
-        .with("w.yaml", script(steps));
+    let sandbox = Sandbox::new().with("usurp.yaml", target).with("w.yaml", script(steps));
     let ran = sandbox.run("--workload w.yaml --trials 1");
     (sandbox, ran)
 }
@@ -27,32 +25,20 @@ fn lone(prelude: &str, keys: &str) -> String {
 
 #[test]
 fn a_node_that_dies_at_start_up_is_inconclusive_and_quoted() {
-    let (_sandbox, ran) = run_once(
-        &lone("echo 'bad flag: --x' >&2; exit 7", ""),
-        "pause: leader",
-    );
-    ran.exits(3)
-        .says("exit status 7 before the first election")
-        .says("bad flag: --x");
+    let (_sandbox, ran) = run_once(&lone("echo 'bad flag: --x' >&2; exit 7", ""), "pause: leader");
+    ran.exits(3).says("exit status 7 before the first election").says("bad flag: --x");
 }
 
 #[test]
 fn a_cluster_that_never_elects_is_inconclusive_and_quoted() {
-    let target = lone(
-        &format!("echo 'still looking for peers'; {FOREVER}"),
-        "startup_timeout: 2s",
-    );
+    let target = lone(&format!("echo 'still looking for peers'; {FOREVER}"), "startup_timeout: 2s");
     let sandbox = Sandbox::new().with("usurp.yaml", target);
     let ran = sandbox
         .run("--workload kill --jobs 1")
         .exits(3)
         .says("no leader was seen")
         .says("still looking for peers");
-    assert_eq!(
-        ran.summary()["trials"],
-        1,
-        "the other trials would fail alike"
-    );
+    assert_eq!(ran.summary()["trials"], 1, "the other trials would fail alike");
 }
 
 #[test]
@@ -67,21 +53,12 @@ fn an_exit_is_a_crash_unless_the_target_allows_it() {
     let steps = "{ await: new-leader, within: 1m }";
 
     let (_sandbox, ran) = run_once(&shell_target(&body, &format!("{keys}{observe}")), steps);
-    assert_eq!(
-        ran.breaks("no-crash").events("process")[1]["detail"],
-        "exit status 4"
-    );
+    assert_eq!(ran.breaks("no-crash").events("process")[1]["detail"], "exit status 4");
 
-    let (_sandbox, ran) = run_once(
-        &shell_target(&body, &format!("{keys}exits_on_purpose: [4]\n{observe}")),
-        steps,
-    );
-    let states: Vec<_> = ran
-        .exits(0)
-        .events("process")
-        .iter()
-        .map(|it| it["state"].clone())
-        .collect();
+    let (_sandbox, ran) =
+        run_once(&shell_target(&body, &format!("{keys}exits_on_purpose: [4]\n{observe}")), steps);
+    let states: Vec<_> =
+        ran.exits(0).events("process").iter().map(|it| it["state"].clone()).collect();
     assert_eq!(states, ["running", "exited", "running"]);
 }
 
@@ -95,10 +72,7 @@ init: [sh, -c, 'echo init >> conf/state']";
     let prelude = r#"echo start >> conf/state; echo "$GREETING:" $(cat conf/state)"#;
     let (_sandbox, ran) = run_once(&lone(prelude, keys), "kill: all");
     let log = fs::read_to_string(ran.exits(0).trial(1).join("n1.log")).unwrap();
-    assert!(
-        log.contains("hello 1 at 127.0.0.1: written init start start\n"),
-        "{log}"
-    );
+    assert!(log.contains("hello 1 at 127.0.0.1: written init start start\n"), "{log}");
 }
 
 #[test]
@@ -107,12 +81,8 @@ fn a_node_that_ignores_sigterm_is_not_counted_on_and_is_then_killed() {
         &lone("trap '' TERM", "stop_timeout: 1s\nstall_threshold: 50ms"),
         "{ kill: all, signal: SIGTERM }",
     );
-    let states: Vec<_> = ran
-        .exits(0)
-        .events("process")
-        .iter()
-        .map(|it| it["state"].clone())
-        .collect();
+    let states: Vec<_> =
+        ran.exits(0).events("process").iter().map(|it| it["state"].clone()).collect();
     assert_eq!(states, ["running", "stopping", "killed", "running"]);
 }
 
@@ -126,12 +96,7 @@ fn what_a_node_says_as_it_dies_is_recorded_before_its_death() {
         "{ kill: all, signal: SIGTERM }",
     );
     let history = ran.exits(0).history(1);
-    let at = |key: &str, value: &str| {
-        history
-            .iter()
-            .position(|event| event[key] == value)
-            .unwrap()
-    };
+    let at = |key: &str, value: &str| history.iter().position(|event| event[key] == value).unwrap();
     assert!(at("role", "gone") < at("state", "killed"));
 }
 
@@ -141,16 +106,10 @@ fn a_fault_can_hit_one_named_process() {
         "nodes: 1\nobserve: [json-lines]\nprocesses:\n  server: {{ command: [sh, -c, {:?}] }}\n  helper: {{ command: [sleep, 600], optional: true }}",
         format!("{LEAD}; {FOREVER}")
     );
-    let (_sandbox, ran) = run_once(
-        &target,
-        "{ pause: n1, part: helper }, { kill: n1, part: server }, restart: n1",
-    );
-    let story: Vec<_> = ran
-        .exits(0)
-        .events("process")
-        .iter()
-        .map(|it| json!([it["part"], it["state"]]))
-        .collect();
+    let (_sandbox, ran) =
+        run_once(&target, "{ pause: n1, part: helper }, { kill: n1, part: server }, restart: n1");
+    let story: Vec<_> =
+        ran.exits(0).events("process").iter().map(|it| json!([it["part"], it["state"]])).collect();
     let expected = json!([
         [null, "running"],
         ["helper", "paused"],
@@ -173,15 +132,10 @@ observe:
   - log: 'I am (?<id>\S+)'
   - { log: 'epoch (?<term>\w+)', term_shift: 32 }
   - { log: 'now (?<role>\w+)', stream: stderr }";
-    let (_sandbox, ran) = run_once(
-        &shell_target(&body, &format!("recovery_bound: 1s{keys}")),
-        "await: leader",
-    );
+    let (_sandbox, ran) =
+        run_once(&shell_target(&body, &format!("recovery_bound: 1s{keys}")), "await: leader");
     let status = &ran.exits(0).events("status")[0];
-    assert_eq!(
-        json!([status["node"], status["term"], status["role"]]),
-        json!(["n1", 3, "leader"])
-    );
+    assert_eq!(json!([status["node"], status["term"], status["role"]]), json!(["n1", 3, "leader"]));
 }
 
 #[test]
@@ -193,20 +147,10 @@ fn a_poll_keeps_its_first_answers_and_drops_the_repeats() {
     let keys = format!("{keys}checks: [no-stale-act]\nenv: {{ SINK: '{{{{ sink }}}}' }}");
     let (_sandbox, ran) = run_once(&shell_target(&body, &keys), "await: act");
     let statuses = ran.events("status");
-    assert_eq!(
-        ran.events("act").len(),
-        1,
-        "more than ten polls were answered"
-    );
-    assert_eq!(
-        statuses.len(),
-        2,
-        "the news, and the first answer asked after it"
-    );
+    assert_eq!(ran.events("act").len(), 1, "more than ten polls were answered");
+    assert_eq!(statuses.len(), 2, "the news, and the first answer asked after it");
     assert!(
-        statuses
-            .iter()
-            .all(|it| it["role"] == "leader" && it["term"] == 5 && it["since"].is_u64())
+        statuses.iter().all(|it| it["role"] == "leader" && it["term"] == 5 && it["since"].is_u64())
     );
 }
 
@@ -240,25 +184,15 @@ fn traffic_that_goes_round_the_proxies_is_an_error_and_no_violation() {
         .unwrap()
         .replace("p.dial.peer", "p.listen.peer");
     let sandbox = sandbox.with("usurp.yaml", direct);
-    sandbox
-        .run("--workload partition --trials 1")
-        .exits(3)
-        .says("without passing the proxy");
-    sandbox
-        .run("doctor")
-        .exits(3)
-        .says("without passing the proxy")
-        .says("`dial` address");
+    sandbox.run("--workload partition --trials 1").exits(3).says("without passing the proxy");
+    sandbox.run("doctor").exits(3).says("without passing the proxy").says("`dial` address");
 }
 
 #[test]
 fn a_cluster_that_never_uses_its_proxies_is_not_blamed_for_ignoring_a_cut() {
     let body = format!("{{% if node.index == 1 %}}{LEAD}{{% endif %}}\n{FOREVER}");
     let (_sandbox, ran) = run_once(
-        &shell_target(
-            &body,
-            "ports: { peer: proxied }\nrecovery_bound: 2s\nobserve: [json-lines]",
-        ),
+        &shell_target(&body, "ports: { peer: proxied }\nrecovery_bound: 2s\nobserve: [json-lines]"),
         "isolate: leader",
     );
     ran.exits(3).says("no connection has come to a proxy");
@@ -295,11 +229,7 @@ fn the_doctor_names_the_likely_cause() {
             "observe: [json-lines]",
             "output is buffered",
         ),
-        (
-            "sleep 600 &".to_owned(),
-            "observe: [json-lines]",
-            "the program daemonizes",
-        ),
+        ("sleep 600 &".to_owned(), "observe: [json-lines]", "the program daemonizes"),
         (
             FOREVER.to_owned(),
             "ports: { a: direct }\nobserve: [{ poll: { http: 'http://{{ node.listen.a }}' }, json: { role: /r } }]",
@@ -311,10 +241,7 @@ fn the_doctor_names_the_likely_cause() {
             scope.spawn(|| {
                 drop(
                     Sandbox::new()
-                        .with(
-                            "usurp.yaml",
-                            shell_target(body, &format!("{quick}{}", *keys)),
-                        )
+                        .with("usurp.yaml", shell_target(body, &format!("{quick}{}", *keys)))
                         .run("doctor")
                         .exits(3)
                         .says(cause),
@@ -341,7 +268,5 @@ fn without_terms_only_a_proved_overlap_is_a_violation() {
     let checks = &sandbox.run(run).exits(0).summary()["checks"];
     assert_eq!(checks["one-leader-per-term"]["result"], "not-applicable");
     assert_eq!(checks["exclusive-leadership"]["result"], "passed");
-    sandbox
-        .run(&format!("{run} --set bug=no-expiry-check"))
-        .breaks("exclusive-leadership");
+    sandbox.run(&format!("{run} --set bug=no-expiry-check")).breaks("exclusive-leadership");
 }

@@ -41,17 +41,11 @@ impl Args {
     }
 
     async fn serve(self) -> anyhow::Result<()> {
-        let database = self
-            .database
-            .parse()
-            .context("--database is no PostgreSQL URL")?;
+        let database = self.database.parse().context("--database is no PostgreSQL URL")?;
         let listener = TcpListener::bind(self.status)
             .await
             .with_context(|| format!("cannot listen on {}", self.status))?;
-        let server = Arc::new(Server {
-            start: Instant::now(),
-            tenancy: Mutex::default(),
-        });
+        let server = Arc::new(Server { start: Instant::now(), tenancy: Mutex::default() });
         let holder = ChaCha8Rng::from_os_rng().random();
         let store = Store::new(database, holder, self.lease);
         tokio::spawn(server.clone().keep_leases(store, self.lease));

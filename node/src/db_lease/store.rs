@@ -49,11 +49,7 @@ impl Store {
              WHERE old.holder = excluded.holder OR old.expires <= clock_timestamp();
              SELECT name, token, holder = {holder} FROM leases"
         );
-        Store {
-            config,
-            statement,
-            session: None,
-        }
+        Store { config, statement, session: None }
     }
 
     /// Returns the rows as the update left them. After an error, the next call
@@ -89,10 +85,7 @@ impl Store {
 
     async fn connect(&self) -> anyhow::Result<Session> {
         let (client, connection) = self.config.connect(NoTls).await?;
-        let session = Session {
-            client,
-            _connection: JoinSet::from_iter([connection]),
-        };
+        let session = Session { client, _connection: JoinSet::from_iter([connection]) };
         session.client.batch_execute(CREATE_TABLE).await?;
         Ok(session)
     }

@@ -30,12 +30,7 @@ impl Folder {
         let lock = fs::create_dir_all(path)
             .and_then(|()| File::create(path.join("server.lock")))
             .with_context(|| format!("cannot make a lock in {}", path.display()))?;
-        Ok(Folder {
-            path: path.to_owned(),
-            fsync,
-            lock,
-            journal: None,
-        })
+        Ok(Folder { path: path.to_owned(), fsync, lock, journal: None })
     }
 
     /// Takes the vote for a server, waiting if its Node Manager is using it this instant.

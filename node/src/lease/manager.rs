@@ -75,11 +75,7 @@ impl Manager {
             Some(vote) if ours == Some(vote.starts) => {}
             Some(vote) => {
                 self.voter = Some(Voter::inherit(now, vote, self.config.lease));
-                out.reports.push(Line {
-                    group: None,
-                    term: None,
-                    role: "shutdown",
-                });
+                out.reports.push(Line { group: None, term: None, role: "shutdown" });
             }
         }
     }

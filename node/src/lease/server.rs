@@ -128,8 +128,7 @@ impl Server {
             reported: None,
             config,
         };
-        out.reports
-            .extend(server.roles().news(&mut server.reported));
+        out.reports.extend(server.roles().news(&mut server.reported));
         server
     }
 
@@ -161,10 +160,7 @@ impl Server {
     }
 
     pub(super) fn ask_everyone(&mut self, now: Time, out: &mut Out) {
-        let stamp = Stamp {
-            start: self.voter.vote.starts,
-            at: now,
-        };
+        let stamp = Stamp { start: self.voter.vote.starts, at: now };
         self.broadcast(&Message::Ask(stamp, self.bid()), out);
         let me = self.config.roster.me;
         let reply = self.reply(now, me, self.bid(), out);
@@ -211,10 +207,7 @@ impl Server {
     }
 
     fn reply(&mut self, now: Time, asker: Peer, bid: Option<Bid>, out: &mut Out) -> Reply {
-        let profile = Profile {
-            start_time: self.start_time,
-            reach: self.survey.reach(now),
-        };
+        let profile = Profile { start_time: self.start_time, reach: self.survey.reach(now) };
         let ballot = self.voter.consider(now, asker, bid, out);
         Reply::Up(profile, ballot, self.grant(now, asker))
     }
@@ -266,10 +259,7 @@ impl Server {
             Role::Follower => (None, "starting"),
         };
         Roles {
-            master: Standing {
-                term: epoch.unwrap_or_default().0,
-                role,
-            },
+            master: Standing { term: epoch.unwrap_or_default().0, role },
             singleton: Standing::of_lease(self.token, self.singleton_until.is_some()),
         }
     }

@@ -32,18 +32,10 @@ impl Roles {
     pub fn news(self, reported: &mut Option<Roles>) -> impl Iterator<Item = Line> + use<> {
         let old = reported.replace(self);
         let line = |group, new: Standing, old: Option<Standing>| {
-            (old != Some(new)).then_some(Line {
-                group,
-                term: Some(new.term),
-                role: new.role,
-            })
+            (old != Some(new)).then_some(Line { group, term: Some(new.term), role: new.role })
         };
         let master = line(None, self.master, old.map(|old| old.master));
-        let singleton = line(
-            Some("singleton"),
-            self.singleton,
-            old.map(|old| old.singleton),
-        );
+        let singleton = line(Some("singleton"), self.singleton, old.map(|old| old.singleton));
         master.into_iter().chain(singleton)
     }
 }

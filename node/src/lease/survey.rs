@@ -30,11 +30,7 @@ pub struct Survey {
 
 impl Survey {
     pub fn new(config: Config) -> Self {
-        Survey {
-            config,
-            contacts: BTreeMap::new(),
-            signs_of_life: BTreeMap::new(),
-        }
+        Survey { config, contacts: BTreeMap::new(), signs_of_life: BTreeMap::new() }
     }
 
     pub fn note(&mut self, node: Peer, asked: Time, reply: &Reply) {
@@ -46,11 +42,7 @@ impl Survey {
             Reply::Alive => return,
         };
         if self.contacts.get(&node).is_none_or(|c| c.asked <= asked) {
-            let contact = Contact {
-                asked,
-                ballot,
-                profile,
-            };
+            let contact = Contact { asked, ballot, profile };
             self.contacts.insert(node, contact);
         }
     }
@@ -91,10 +83,7 @@ impl Survey {
     }
 
     fn fresh(&self, now: Time) -> impl Iterator<Item = (Peer, Contact)> {
-        let contacts = self
-            .contacts
-            .iter()
-            .map(|(&node, &contact)| (node, contact));
+        let contacts = self.contacts.iter().map(|(&node, &contact)| (node, contact));
         contacts.filter(move |(_, contact)| self.is_fresh(now, contact.asked))
     }
 

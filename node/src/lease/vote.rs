@@ -77,11 +77,7 @@ impl Voter {
                 out.records.push(self.vote);
             }
         }
-        Ballot {
-            approves,
-            highest: self.vote.highest,
-            is_free: self.is_free(now),
-        }
+        Ballot { approves, highest: self.vote.highest, is_free: self.is_free(now) }
     }
 
     fn may_approve(&self, now: Time, bidder: Peer, bid: Bid) -> bool {

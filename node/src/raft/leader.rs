@@ -58,18 +58,11 @@ impl Server {
             } else {
                 (Flow::Probing, self.log.last().index)
             };
-            let progress = Progress {
-                matched: 0,
-                sent,
-                flow,
-                heard: now,
-            };
+            let progress = Progress { matched: 0, sent, flow, heard: now };
             (peer, progress)
         });
-        self.role = Role::Leader(Office {
-            followers: followers.collect(),
-            waiting: BTreeMap::new(),
-        });
+        self.role =
+            Role::Leader(Office { followers: followers.collect(), waiting: BTreeMap::new() });
         self.beat(now, out);
         self.append(None, out);
     }
@@ -124,13 +117,7 @@ impl Server {
 
     /// Sends `peer` what it is ready for, and with `even_if_empty` a heartbeat at the least.
     fn replicate(&mut self, peer: Peer, even_if_empty: bool, out: &mut Out) {
-        let Some(&mut Progress {
-            matched,
-            sent,
-            flow,
-            ..
-        }) = self.progress(peer)
-        else {
+        let Some(&mut Progress { matched, sent, flow, .. }) = self.progress(peer) else {
             return;
         };
         let previous = match flow {
@@ -148,11 +135,7 @@ impl Server {
                 return;
             }
             let sent = sent + entries.len() as u64;
-            let body = Body::AppendEntries {
-                previous,
-                entries,
-                commit: self.commit,
-            };
+            let body = Body::AppendEntries { previous, entries, commit: self.commit };
             (body, sent)
         } else {
             (Body::InstallSnapshot(self.snapshot()), self.commit)
@@ -205,11 +188,7 @@ impl Server {
         matched.sort_unstable();
         let index = matched[matched.len() - self.config.roster.majority()];
         // A majority can still lose an entry of an earlier term (the paper's Figure 8).
-        if self
-            .log
-            .position(index)
-            .is_some_and(|p| p.term == self.term)
-        {
+        if self.log.position(index).is_some_and(|p| p.term == self.term) {
             self.commit_up_to(index, out);
         }
     }

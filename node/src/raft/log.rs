@@ -74,11 +74,7 @@ impl Log {
 
     /// Drops what a snapshot ending at `base` covers, and the rest too if it disagrees.
     pub fn rebase(&mut self, base: Position) {
-        self.entries = if self.holds(base) {
-            self.after(base.index).to_vec()
-        } else {
-            Vec::new()
-        };
+        self.entries = if self.holds(base) { self.after(base.index).to_vec() } else { Vec::new() };
         self.base = base;
     }
 }

@@ -103,11 +103,7 @@ impl Server {
             Body::AppendEntries { .. } | Body::InstallSnapshot(_) if term < self.term => {
                 self.send(from, Body::No, out);
             }
-            Body::AppendEntries {
-                previous,
-                entries,
-                commit,
-            } => {
+            Body::AppendEntries { previous, entries, commit } => {
                 self.follow(now, from, out);
                 let reply = self.append_entries(previous, &entries, commit, out);
                 self.send(from, reply, out);
@@ -162,10 +158,7 @@ impl Server {
     }
 
     fn ballot_record(&self) -> Record {
-        Record::Ballot {
-            term: self.term,
-            vote: self.vote.filter(|_| !self.has(Bug::ForgetVote)),
-        }
+        Record::Ballot { term: self.term, vote: self.vote.filter(|_| !self.has(Bug::ForgetVote)) }
     }
 
     pub(super) fn write_log(&mut self, after: u64, entries: Vec<Entry>, out: &mut Out) {
@@ -198,10 +191,8 @@ impl Server {
     /// Makes `snapshot` the start of the log, and of a fresh journal.
     pub(super) fn adopt(&mut self, snapshot: Snapshot, out: &mut Out) {
         self.restore(snapshot.clone());
-        let rest = Record::Entries {
-            after: self.commit,
-            entries: self.log.after(self.commit).to_vec(),
-        };
+        let rest =
+            Record::Entries { after: self.commit, entries: self.log.after(self.commit).to_vec() };
         out.rewrite = true;
         out.records = vec![self.ballot_record(), Record::Snapshot(snapshot), rest];
     }

@@ -38,8 +38,7 @@ impl Alarm {
         // Zero would switch the timer off, and "never" would overflow it.
         let span = deadline.0.saturating_sub(self.now().0);
         let span = span.clamp(Duration::from_micros(1), Duration::from_secs(3600));
-        self.timer
-            .set(Expiration::OneShot(span.into()), TimerSetTimeFlags::empty())
+        self.timer.set(Expiration::OneShot(span.into()), TimerSetTimeFlags::empty())
     }
 
     /// The timer stays readable until the next `set`, which must therefore not be skipped.

@@ -112,11 +112,7 @@ impl Clients {
                 self.sessions.pop_first();
             }
             lines.receive();
-            let session = Session {
-                lines,
-                unsent: Vec::new(),
-                awaits_answer: false,
-            };
+            let session = Session { lines, unsent: Vec::new(), awaits_answer: false };
             self.accepted += 1;
             self.sessions.insert(Client(self.accepted), session);
         }

@@ -34,11 +34,7 @@ impl Journal {
                 file.set_len(whole as u64)?;
             }
             let records = serde_json::Deserializer::from_slice(&text[..whole]).into_iter();
-            let journal = Journal {
-                folder: folder.to_owned(),
-                file,
-                fsync,
-            };
+            let journal = Journal { folder: folder.to_owned(), file, fsync };
             journal.sync_folder()?;
             anyhow::Ok((journal, records.collect::<Result<_, _>>()?))
         };
@@ -48,11 +44,7 @@ impl Journal {
     /// Adds `records`, or with `rewrite` swaps them for the old ones in one step.
     pub fn save(&mut self, records: &[impl Serialize], rewrite: bool) -> anyhow::Result<()> {
         let text = lines::encode_all(records);
-        let saved = if rewrite {
-            self.replace(&text)
-        } else {
-            self.append(&text)
-        };
+        let saved = if rewrite { self.replace(&text) } else { self.append(&text) };
         saved.with_context(|| format!("cannot write the journal in {}", self.folder.display()))
     }
 

@@ -59,13 +59,7 @@ impl Incoming {
         let (stream, _) = listener.accept()?;
         stream.set_nonblocking(true)?;
         stream.set_nodelay(true)?;
-        Ok(Incoming {
-            stream,
-            ended: false,
-            received: Vec::new(),
-            taken: 0,
-            searched: 0,
-        })
+        Ok(Incoming { stream, ended: false, received: Vec::new(), taken: 0, searched: 0 })
     }
 
     pub fn watch(&self, events: PollFlags) -> PollFd<'_> {

@@ -35,14 +35,8 @@ pub struct Link {
 
 impl Link {
     pub fn new(me: Peer, address: SocketAddr) -> Self {
-        let mut link = Link {
-            me,
-            address,
-            state: State::Down {
-                retry: Time::default(),
-            },
-            unsent: Vec::new(),
-        };
+        let mut link =
+            Link { me, address, state: State::Down { retry: Time::default() }, unsent: Vec::new() };
         link.want_connection();
         link
     }
@@ -114,18 +108,12 @@ impl Link {
 
     fn hang_up(&mut self, now: Time) {
         self.unsent.clear();
-        self.state = State::Down {
-            retry: now + REDIAL_GAP,
-        };
+        self.state = State::Down { retry: now + REDIAL_GAP };
     }
 }
 
 fn dial(address: SocketAddr) -> io::Result<TcpStream> {
-    let socket = Socket::new(
-        Domain::for_address(address),
-        Type::STREAM.nonblocking(),
-        None,
-    )?;
+    let socket = Socket::new(Domain::for_address(address), Type::STREAM.nonblocking(), None)?;
     socket.set_tcp_nodelay(true)?;
     socket.set_tcp_user_timeout(Some(PATIENCE))?;
     match socket.connect(&address.into()) {

@@ -100,8 +100,7 @@ impl Runtime {
         if !inputs.is_empty() {
             return Ok(inputs);
         }
-        self.alarm
-            .set(self.peers.deadlines().fold(deadline, Time::min))?;
+        self.alarm.set(self.peers.deadlines().fold(deadline, Time::min))?;
 
         let mut watched = vec![PollFd::new(self.alarm.as_fd(), PollFlags::POLLIN)];
         self.peers.watch(&mut watched);

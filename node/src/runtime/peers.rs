@@ -89,11 +89,7 @@ impl Peers {
             self.callers.remove(0);
         }
         if let Ok(lines) = Incoming::accept(&self.listener) {
-            self.callers.push(Caller {
-                lines,
-                peer: None,
-                heard: now,
-            });
+            self.callers.push(Caller { lines, peer: None, heard: now });
         }
     }
 }

@@ -44,11 +44,8 @@ impl Script<'_> {
 
     /// Waits for a moment of the election, and returns whom to strike then.
     fn aim(&mut self, name: &str, delay: f64) -> Selector {
-        let moment = self.choose(&[
-            (4, Awaited::Candidate),
-            (4, Awaited::Vote),
-            (1, Awaited::NewLeader),
-        ]);
+        let moment =
+            self.choose(&[(4, Awaited::Candidate), (4, Awaited::Vote), (1, Awaited::NewLeader)]);
         self.wait(moment).bind = Some(name.into());
         if self.chance(0.15) {
             self.hold(0.0, 2.0 * delay);

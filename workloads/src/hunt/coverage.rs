@@ -34,15 +34,9 @@ type Holds = fn(&Contest) -> bool;
 /// What can be true of a term.
 const PATTERNS: [(&str, Holds); 9] = [
     ("won unopposed", |it| it.won && it.candidates.len() <= 1),
-    ("won against a rival", |it| {
-        it.won && it.candidates.len() > 1
-    }),
-    ("lost by a lone candidate", |it| {
-        !it.won && it.candidates.len() == 1
-    }),
-    ("split between rivals", |it| {
-        !it.won && it.candidates.len() > 1
-    }),
+    ("won against a rival", |it| it.won && it.candidates.len() > 1),
+    ("lost by a lone candidate", |it| !it.won && it.candidates.len() == 1),
+    ("split between rivals", |it| !it.won && it.candidates.len() > 1),
     ("won by the last leader", |it| it.re_elected),
     ("won while an old leader claimed", |it| it.overlapped),
     ("a candidate stood after it was won", |it| it.late_candidate),
@@ -108,9 +102,7 @@ impl Coverage {
             }
         }
         let count = |shows| elections.terms.values().map(shows).filter(|&it| it).count() as u64;
-        coverage.patterns = PATTERNS
-            .map(|(name, shows)| (name.into(), count(shows)))
-            .into();
+        coverage.patterns = PATTERNS.map(|(name, shows)| (name.into(), count(shows))).into();
         coverage
     }
 

@@ -44,10 +44,7 @@ impl Outage {
 
 /// Every node but these.
 pub(super) fn all_but(nodes: Selector) -> Selector {
-    Selector::Subset(Box::new(Subset {
-        without: Some(nodes),
-        ..Subset::default()
-    }))
+    Selector::Subset(Box::new(Subset { without: Some(nodes), ..Subset::default() }))
 }
 
 impl<'a> Script<'a> {
@@ -59,8 +56,7 @@ impl<'a> Script<'a> {
     /// Leaves out what the target has no links for. Every round keeps a step.
     pub fn finish(mut self) -> Vec<Step> {
         let has_links = self.has(Feature::Links);
-        self.steps
-            .retain(|step| has_links || !step.verb.harms_links());
+        self.steps.retain(|step| has_links || !step.verb.harms_links());
         if self.steps.is_empty() {
             self.wait(Awaited::Recovery);
         }

@@ -49,12 +49,8 @@ impl Script<'_> {
     }
 
     pub(super) fn blackout(&mut self) {
-        let outage = self.outage_among(&[
-            (4, HELD),
-            (2, SEVERED),
-            (1, Outage::Pause),
-            (2, Outage::Kill),
-        ]);
+        let outage =
+            self.outage_among(&[(4, HELD), (2, SEVERED), (1, Outage::Pause), (2, Outage::Kill)]);
         // The leader stays away afterwards, by another means than the one that is then repaired.
         if self.chance(0.6) {
             self.depose(match outage {
@@ -120,12 +116,7 @@ impl Script<'_> {
     }
 
     fn gust(&mut self) {
-        let nodes = self.choose(&[
-            (3, "leader"),
-            (3, "random"),
-            (1, "minority"),
-            (1, "majority"),
-        ]);
+        let nodes = self.choose(&[(3, "leader"), (3, "random"), (1, "minority"), (1, "majority")]);
         let outage = self.outage_among(&[
             (2, HELD),
             (2, DEAF),
@@ -138,12 +129,8 @@ impl Script<'_> {
         type Move<S> = fn(&mut S, Outage, Selector);
         let moves: [(u32, Move<Self>); 5] = [
             (6, |script, outage, nodes| _ = script.inflict(outage, nodes)),
-            (4, |script, outage, _| {
-                _ = script.add(outage.repair("all".into()))
-            }),
-            (2, |script, _, nodes| {
-                script.cut_one_link(nodes, "random".into())
-            }),
+            (4, |script, outage, _| _ = script.add(outage.repair("all".into()))),
+            (2, |script, _, nodes| script.cut_one_link(nodes, "random".into())),
             (1, |script, _, nodes| _ = script.add(Verb::Reset(nodes))),
             (1, |script, _, nodes| {
                 let shape = script.any_shape();
@@ -154,11 +141,8 @@ impl Script<'_> {
     }
 
     fn cut_one_link(&mut self, node: Selector, peer: Selector) {
-        let direction = self.choose(&[
-            (2, None),
-            (1, Some(Direction::In)),
-            (1, Some(Direction::Out)),
-        ]);
+        let direction =
+            self.choose(&[(2, None), (1, Some(Direction::In)), (1, Some(Direction::Out))]);
         let options = self.add(Verb::Cut(node));
         (options.peers, options.direction) = (Some(peer), direction);
     }

@@ -49,12 +49,8 @@ pub struct Shrinker {
 impl Shrinker {
     /// The failure is expected in the last round of `schedule`.
     pub fn new(schedule: Workload, stages: Vec<Stage>) -> Self {
-        let mut shrinker = Self {
-            stages,
-            candidates: Vec::new(),
-            accepted: Vec::new(),
-            groups: Vec::new(),
-        };
+        let mut shrinker =
+            Self { stages, candidates: Vec::new(), accepted: Vec::new(), groups: Vec::new() };
         let given = shrinker.enrol(schedule);
         shrinker.plan_from(given);
         shrinker
@@ -122,11 +118,7 @@ impl Shrinker {
         }
         // Until something has failed, the whole comes next to its last rounds. After that, the
         // best is measured once nothing smaller is left to try.
-        let place = if self.accepted.is_empty() {
-            2
-        } else {
-            self.groups.len()
-        };
+        let place = if self.accepted.is_empty() { 2 } else { self.groups.len() };
         self.groups.insert(place, vec![at]);
     }
 
@@ -137,17 +129,9 @@ impl Shrinker {
     }
 
     fn enrol(&mut self, schedule: Workload) -> usize {
-        let known = self
-            .candidates
-            .iter()
-            .position(|it| it.schedule == schedule);
+        let known = self.candidates.iter().position(|it| it.schedule == schedule);
         known.unwrap_or_else(|| {
-            self.candidates.push(Candidate {
-                schedule,
-                started: 0,
-                played: 0,
-                failed: 0,
-            });
+            self.candidates.push(Candidate { schedule, started: 0, played: 0, failed: 0 });
             self.candidates.len() - 1
         })
     }

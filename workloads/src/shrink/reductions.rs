@@ -15,10 +15,7 @@ pub(super) fn reductions(schedule: &Workload, sizes: &[usize]) -> Vec<Vec<Worklo
     };
     let last = |length: usize| rounds(&|at| at + length >= count);
     let fewer_nodes = sizes.iter().filter(|&&size| Some(size) < schedule.nodes);
-    let fewer_nodes = fewer_nodes.map(|&size| Workload {
-        nodes: Some(size),
-        ..schedule.clone()
-    });
+    let fewer_nodes = fewer_nodes.map(|&size| Workload { nodes: Some(size), ..schedule.clone() });
     let all_steps = 0..steps(schedule);
     let pairs = all_steps.clone().map(|at| at..at + 2);
     let without = |gone| without_steps(schedule, gone);
@@ -69,10 +66,7 @@ fn without_steps(schedule: &Workload, gone: Range<usize>) -> Workload {
         for step in &mut steps {
             step.options.bind.take_if(|name| !used.contains(name));
         }
-        Scenario {
-            steps,
-            ..round.clone()
-        }
+        Scenario { steps, ..round.clone() }
     };
     with_rounds(schedule, schedule.scenarios.iter().map(thin))
 }

@@ -16,12 +16,7 @@ pub struct State {
 
 impl State {
     pub fn holding(value: Value) -> Self {
-        Self {
-            value,
-            overwritten: 0,
-            done: 0,
-            used: Used::default(),
-        }
+        Self { value, overwritten: 0, done: 0, used: Used::default() }
     }
 
     /// Whether every future of `other` is open to this state too.

@@ -103,11 +103,7 @@ impl<'a> Step<'a> {
         if slot & self.pending.optional != 0 {
             let done = state.done | slot;
             let used = state.used.clone();
-            self.keep(State {
-                done,
-                used,
-                ..state
-            })?;
+            self.keep(State { done, used, ..state })?;
         }
         let value = match (call.needs, call.gives) {
             (None, Some(value)) => value,
@@ -226,11 +222,7 @@ impl<'a> Step<'a> {
             Source::Unknown(_) if self.unknowns.stock == Stock::Endless => return Ok(state.clone()),
             Source::Unknown(kind) => (state.done, state.used.draw(kind, self.now())),
         };
-        Ok(State {
-            done,
-            used,
-            ..*state
-        })
+        Ok(State { done, used, ..*state })
     }
 
     fn reach(&mut self, state: State) -> Result<(), Exhausted> {

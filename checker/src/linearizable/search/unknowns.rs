@@ -41,11 +41,7 @@ impl Unknowns {
     pub fn among(calls: &[Call], stock: Stock) -> Self {
         let mut kinds: FxHashMap<_, Vec<_>> = FxHashMap::default();
         if unknown_changes(calls).next().is_none() {
-            return Self {
-                stock,
-                any_swaps: false,
-                kinds,
-            };
+            return Self { stock, any_swaps: false, kinds };
         }
         let last_needs = last_needs(calls);
         let mut alike: FxHashMap<_, Kind> = FxHashMap::default();
@@ -64,11 +60,7 @@ impl Unknowns {
         for kind in alike.into_values() {
             kinds.entry(kind.gives).or_default().push(kind);
         }
-        Self {
-            stock,
-            any_swaps,
-            kinds,
-        }
+        Self { stock, any_swaps, kinds }
     }
 
     pub fn giving(&self, value: Value) -> &[Kind] {
@@ -96,9 +88,8 @@ pub fn last_needs(calls: &[Call]) -> FxHashMap<Value, Tick> {
         sources.entry(gives).or_default().extend(call.needs);
     }
     // Latest first, so that each value passes its tick on only once.
-    let mut queue: BinaryHeap<_> = (sources.keys())
-        .filter_map(|value| Some((*last.get(value)?, *value)))
-        .collect();
+    let mut queue: BinaryHeap<_> =
+        (sources.keys()).filter_map(|value| Some((*last.get(value)?, *value))).collect();
     while let Some((tick, value)) = queue.pop() {
         for source in sources.remove(&value).unwrap_or_default() {
             let known = last.entry(source).or_insert(0);

@@ -57,12 +57,7 @@ impl Keeper {
             .spawn()?;
         let mut keeper = Self(child);
         let next = || os::receive_file(&control).map(|(_, file)| file);
-        let host = |_| {
-            Ok(Host {
-                namespace: next()?,
-                tun: next()?,
-            })
-        };
+        let host = |_| Ok(Host { namespace: next()?, tun: next()? });
         match (0..count).map(host).collect::<io::Result<_>>() {
             Ok(hosts) => Ok((keeper, control, hosts)),
             Err(error) => {
@@ -109,11 +104,7 @@ impl Hosts {
         let mut ports = Vec::new();
         let mut addresses = AddressBook::new(members, |host, _| {
             ports.push(host);
-            (
-                subnet::address_of(host),
-                FIRST_PORT + ports.len() as u16 - 1,
-            )
-                .into()
+            (subnet::address_of(host), FIRST_PORT + ports.len() as u16 - 1).into()
         });
         let (user, controller) = (keeper.user_namespace()?, std::process::id());
         let (mut namespaces, mut tuns) = (Vec::new(), Vec::new());
@@ -152,9 +143,7 @@ impl Hosts {
     pub async fn socket(&self, host: EndPoint) -> io::Result<TcpSocket> {
         let socket = self.fetch(host.0 as u8).await.inspect_err(|error| {
             // Otherwise it would pass for a node that does not answer.
-            (self.complain)(format!(
-                "cannot get a socket in a node's namespace: {error}"
-            ))
+            (self.complain)(format!("cannot get a socket in a node's namespace: {error}"))
         })?;
         Ok(TcpSocket::from_std_stream(socket.into()))
     }

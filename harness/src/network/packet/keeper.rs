@@ -41,12 +41,7 @@ pub fn run() -> Result<()> {
     for host in orders {
         let host = host?;
         setns(&namespaces[usize::from(host)], CloneFlags::CLONE_NEWNET)?;
-        let socket = socket(
-            AddressFamily::Inet,
-            SockType::Stream,
-            SockFlag::SOCK_NONBLOCK,
-            None,
-        )?;
+        let socket = socket(AddressFamily::Inet, SockType::Stream, SockFlag::SOCK_NONBLOCK, None)?;
         os::send_file(&control, host, &socket)?;
     }
     Ok(())

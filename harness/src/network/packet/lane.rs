@@ -38,9 +38,7 @@ impl Lane {
             return;
         }
         let free = self.busy_until.map_or(now, |until| until.max(now));
-        self.busy_until = impairment
-            .bandwidth
-            .map(|it| free + it.time_for(packet.len()));
+        self.busy_until = impairment.bandwidth.map(|it| free + it.time_for(packet.len()));
         let delays = latency.into_iter().chain(impairment.delay);
         let due = self.busy_until.unwrap_or(now) + delays.map(|range| range.draw(dice)).sum();
         if doubled {
@@ -125,21 +123,14 @@ mod tests {
     fn jitter_delays_within_its_range_and_keeps_the_order() {
         let arrivals = carry("delay: 10ms-50ms", 200);
         assert!(arrivals.iter().map(|it| it.0).eq(0..200));
-        assert!(
-            arrivals
-                .iter()
-                .all(|&(sent, at)| (10..=50).contains(&(at - u128::from(sent))))
-        );
+        assert!(arrivals.iter().all(|&(sent, at)| (10..=50).contains(&(at - u128::from(sent)))));
     }
 
     #[test]
     fn loss_and_duplication_strike_their_share() {
         assert!((130..170).contains(&carry("loss: 25%", 200).len()));
         assert_eq!(carry("loss: 100%", 200), []);
-        assert_eq!(
-            carry("duplicate: 100%", 2),
-            [(0, 0), (0, 0), (1, 1), (1, 1)]
-        );
+        assert_eq!(carry("duplicate: 100%", 2), [(0, 0), (0, 0), (1, 1), (1, 1)]);
     }
 
     #[test]
@@ -149,18 +140,12 @@ mod tests {
 
     #[test]
     fn a_throttled_link_spaces_packets_by_their_size() {
-        assert_eq!(
-            carry("bandwidth: 800B/s", 3),
-            [(0, 125), (1, 250), (2, 375)]
-        );
+        assert_eq!(carry("bandwidth: 800B/s", 3), [(0, 125), (1, 250), (2, 375)]);
     }
 
     #[test]
     fn a_repair_releases_what_a_full_lane_took() {
-        let impairment = Impairment {
-            delay: Some("1h".parse().unwrap()),
-            ..Impairment::default()
-        };
+        let impairment = Impairment { delay: Some("1h".parse().unwrap()), ..Impairment::default() };
         let (mut lane, now) = (Lane::default(), Instant::now());
         for _ in 0..2000 {
             lane.admit(&[0; 1024], &impairment, None, now, &mut trial_dice(1, 1));

@@ -43,11 +43,7 @@ impl PacketNetwork {
             let Err(error) = poll_fn(|cx| running.borrow_mut().poll(cx)).await;
             complain(format!("the packet network failed: {error}"));
         });
-        Ok(Self {
-            addresses,
-            hosts: Rc::new(hosts),
-            switch,
-        })
+        Ok(Self { addresses, hosts: Rc::new(hosts), switch })
     }
 
     pub fn dialer(&self) -> Dialer {

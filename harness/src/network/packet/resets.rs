@@ -31,9 +31,7 @@ impl Connections {
     pub fn inspect(&mut self, packet: &Ipv4Slice, refuse: bool) -> Option<Vec<u8>> {
         let (header, payload) = (packet.header(), packet.payload());
         let is_tcp = payload.ip_number == IpNumber::TCP && !payload.fragmented;
-        let segment = TcpSlice::from_slice(payload.payload)
-            .ok()
-            .filter(|_| is_tcp)?;
+        let segment = TcpSlice::from_slice(payload.payload).ok().filter(|_| is_tcp)?;
         let from = SocketAddrV4::new(header.source_addr(), segment.source_port());
         let to = SocketAddrV4::new(header.destination_addr(), segment.destination_port());
         let expects = segment.ack().then(|| segment.acknowledgment_number());
@@ -66,10 +64,7 @@ impl Connections {
     /// The packets that tell the host at `at` that its connections with `peer` are over.
     pub fn reset(&mut self, at: Ipv4Addr, peer: Ipv4Addr) -> Vec<Vec<u8>> {
         let between = |(from, to): &Ends| (*from.ip(), *to.ip()) == (at, peer);
-        let open = self
-            .0
-            .iter_mut()
-            .filter(|(ends, end)| between(ends) && !end.reset);
+        let open = self.0.iter_mut().filter(|(ends, end)| between(ends) && !end.reset);
         open.filter_map(|(ends, end)| {
             end.reset = true;
             Some(reset(*ends, end.expects?, 0))

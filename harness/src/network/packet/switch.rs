@@ -66,11 +66,8 @@ impl Switch {
 
     pub fn reset(&mut self, links: &[(EndPoint, EndPoint)]) {
         for (at, peer) in links.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
-            let resets = self
-                .connections
-                .reset(subnet::address_of(at), subnet::address_of(peer));
-            self.forged
-                .extend(resets.into_iter().map(|reset| (at, reset)));
+            let resets = self.connections.reset(subnet::address_of(at), subnet::address_of(peer));
+            self.forged.extend(resets.into_iter().map(|reset| (at, reset)));
         }
         self.waker.wake_by_ref();
     }
@@ -116,13 +113,7 @@ impl Switch {
             return self.tuns[to.0].send(packet);
         }
         let lane = self.lanes.entry((from, to)).or_default();
-        lane.admit(
-            packet,
-            &link.impairment,
-            self.latency,
-            Instant::now(),
-            &mut rand::rng(),
-        );
+        lane.admit(packet, &link.impairment, self.latency, Instant::now(), &mut rand::rng());
         Ok(())
     }
 

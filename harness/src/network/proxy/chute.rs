@@ -47,12 +47,5 @@ impl Chute {
 }
 
 fn shift(from: impl AsFd, to: impl AsFd) -> io::Result<usize> {
-    Ok(splice(
-        from,
-        None,
-        to,
-        None,
-        CAPACITY,
-        SpliceFFlags::SPLICE_F_NONBLOCK,
-    )?)
+    Ok(splice(from, None, to, None, CAPACITY, SpliceFFlags::SPLICE_F_NONBLOCK)?)
 }

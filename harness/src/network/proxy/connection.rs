@@ -54,14 +54,7 @@ impl Entrance {
                     .and_then(|inode| self.board.owners.find(inode)),
             };
             let resets = from.map_or(0, |from| self.board.resets(from, self.to));
-            Connection {
-                entrance: &self,
-                from,
-                resets,
-                accepted: Instant::now(),
-            }
-            .carry(near)
-            .await
+            Connection { entrance: &self, from, resets, accepted: Instant::now() }.carry(near).await
         };
         if let Err(error) = carried.await {
             self.fail(&error);
@@ -104,28 +97,15 @@ impl Connection<'_> {
             }
             Err(error) => return Err(error),
         };
-        let mut relay = Relay {
-            sockets: [near, far],
-            flows: Default::default(),
-        };
+        let mut relay = Relay { sockets: [near, far], flows: Default::default() };
         loop {
             let changed = board.changed.notified();
             let Some(links) = self.links() else {
                 self.report_untraced();
-                return relay
-                    .sockets
-                    .iter()
-                    .try_for_each(TcpStream::set_zero_linger);
+                return relay.sockets.iter().try_for_each(TcpStream::set_zero_linger);
             };
-            let wires = links.map(|link| Wire {
-                link,
-                latency: board.latency,
-            });
-            relay
-                .flows
-                .iter_mut()
-                .zip(&wires)
-                .for_each(|(flow, wire)| flow.rewire(wire));
+            let wires = links.map(|link| Wire { link, latency: board.latency });
+            relay.flows.iter_mut().zip(&wires).for_each(|(flow, wire)| flow.rewire(wire));
             tokio::select! {
                 // A change comes first, or bytes could cross a link that has just been cut.
                 biased;
@@ -144,9 +124,7 @@ impl Connection<'_> {
         let table = board.links.borrow();
         let Some(from) = self.from else {
             // It could be anyone's, so it goes on only while that makes no difference.
-            let peers = (0..board.names.len())
-                .map(EndPoint)
-                .filter(|peer| *peer != to);
+            let peers = (0..board.names.len()).map(EndPoint).filter(|peer| *peer != to);
             let mut ways = peers.map(|peer| [table[(peer, to)], table[(to, peer)]]);
             let way = ways.next().unwrap_or_default();
             let alike = ways.all(|other| other == way);
@@ -204,11 +182,7 @@ impl Relay {
                 Poll::Ready(Outcome::Closed) | Poll::Pending => {}
             }
         }
-        if self.flows.iter().all(Flow::is_over) {
-            Poll::Ready(Ok(None))
-        } else {
-            Poll::Pending
-        }
+        if self.flows.iter().all(Flow::is_over) { Poll::Ready(Ok(None)) } else { Poll::Pending }
     }
 }
 

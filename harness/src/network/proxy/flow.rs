@@ -42,9 +42,7 @@ impl Wire {
     }
 
     fn draw_delay(&self) -> Duration {
-        self.delays()
-            .map(|range| range.draw(&mut rand::rng()))
-            .sum()
+        self.delays().map(|range| range.draw(&mut rand::rng())).sum()
     }
 
     fn is_instant(&self) -> bool {
@@ -98,9 +96,7 @@ impl Flow {
     pub fn rewire(&mut self, wire: &Wire) {
         if !wire.link.is_degraded() {
             let latest = Instant::now() + wire.delays().map(|range| range.most).sum();
-            self.queue
-                .iter_mut()
-                .for_each(|(due, _)| *due = latest.min(*due));
+            self.queue.iter_mut().for_each(|(due, _)| *due = latest.min(*due));
             self.busy_until = None;
         }
     }
@@ -144,10 +140,8 @@ impl Flow {
 
     /// Sends what is due. Pending while the destination has no room.
     fn deliver(&mut self, cx: &mut Context, to: &mut TcpStream) -> Poll<Option<Outcome>> {
-        while let Some((_, cargo)) = self
-            .queue
-            .front_mut()
-            .filter(|(due, _)| *due <= Instant::now())
+        while let Some((_, cargo)) =
+            self.queue.front_mut().filter(|(due, _)| *due <= Instant::now())
         {
             let left = match cargo {
                 Cargo::Bytes(bytes) => {
@@ -229,10 +223,8 @@ impl Flow {
         };
         self.busy_until =
             bandwidth.map(|bandwidth| Instant::now() + bandwidth.time_for(bytes.len()));
-        self.queue.push_back((
-            self.busy_until.unwrap_or_else(Instant::now) + wire.draw_delay(),
-            cargo,
-        ));
+        self.queue
+            .push_back((self.busy_until.unwrap_or_else(Instant::now) + wire.draw_delay(), cargo));
         Poll::Ready(())
     }
 

@@ -67,23 +67,12 @@ impl ProxyNetwork {
                         addresses.detour(from, to, port, listener.local_addr()?);
                     }
                     tokio::task::spawn_local(
-                        Entrance {
-                            board: board.clone(),
-                            source,
-                            to,
-                            upstream,
-                        }
-                        .serve(listener),
+                        Entrance { board: board.clone(), source, to, upstream }.serve(listener),
                     );
                 }
             }
         }
-        Ok(Self {
-            addresses,
-            board,
-            proxied,
-            _ports: reserved,
-        })
+        Ok(Self { addresses, board, proxied, _ports: reserved })
     }
 
     pub fn dialer(&self) -> Dialer {

@@ -56,21 +56,13 @@ impl Switchboard {
     pub fn reset(&self, links: &[(EndPoint, EndPoint)]) {
         self.switched.set(Some(Instant::now()));
         for &(from, to) in links {
-            *self
-                .resets
-                .borrow_mut()
-                .entry((from.min(to), from.max(to)))
-                .or_default() += 1;
+            *self.resets.borrow_mut().entry((from.min(to), from.max(to))).or_default() += 1;
         }
         self.changed.notify_waiters();
     }
 
     /// How often the connections between two end points have been reset.
     pub fn resets(&self, a: EndPoint, b: EndPoint) -> u64 {
-        self.resets
-            .borrow()
-            .get(&(a.min(b), a.max(b)))
-            .copied()
-            .unwrap_or(0)
+        self.resets.borrow().get(&(a.min(b), a.max(b))).copied().unwrap_or(0)
     }
 }

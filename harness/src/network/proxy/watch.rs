@@ -17,10 +17,7 @@ impl ProxyNetwork {
         let found = blocking(move || bypass::find(&guards, max_age)).await;
         self.conclude(found.map(|pair| {
             pair.map(|(a, b)| {
-                format!(
-                    "{} connected to {} without passing the proxy",
-                    names[a.0], names[b.0]
-                )
+                format!("{} connected to {} without passing the proxy", names[a.0], names[b.0])
             })
         }));
     }
@@ -34,9 +31,7 @@ impl ProxyNetwork {
         };
         let closed = blocking(move || sockets::closed_within(age)).await;
         self.conclude(closed.map(|closed| {
-            let ends = closed
-                .iter()
-                .flat_map(|it| [(it.local, it.remote), (it.remote, it.local)]);
+            let ends = closed.iter().flat_map(|it| [(it.local, it.remote), (it.remote, it.local)]);
             let mut foreign =
                 ends.filter(|(port, dialler)| !self.board.dialer.may_own(*dialler, *port));
             let (at, _) = foreign

@@ -65,10 +65,7 @@ impl Lanes {
         let Some(node) = cluster.find(name) else {
             return;
         };
-        let groups = self
-            .groups
-            .iter()
-            .filter(|_| cluster.nodes().contains(node));
+        let groups = self.groups.iter().filter(|_| cluster.nodes().contains(node));
         for group in groups.map(Some).chain([None]) {
             let look = self.look(node, group.map(Name::as_str), cluster);
             spans.set(Lane::Node(group.cloned(), node), t, Some(look));
@@ -99,11 +96,7 @@ impl Lanes {
             (None, Some("follower")) => ("follower", String::new()),
             (None, role) => ("other", role.unwrap_or_default().into()),
         };
-        Look {
-            kind,
-            label,
-            detail,
-        }
+        Look { kind, label, detail }
     }
 }
 
@@ -119,9 +112,7 @@ pub fn recovery(recovery: &Recovery) -> Span {
         RecoveryEnd::Led => ("recovery", "", "recovery"),
         RecoveryEnd::Unfinished => ("unfinished", "≥ ", "unfinished recovery"),
     };
-    let detection = recovery
-        .detection
-        .map(|after| format!(", first candidate after {after}"));
+    let detection = recovery.detection.map(|after| format!(", first candidate after {after}"));
     Span {
         lane: Lane::Recovery(recovery.group.clone()),
         from: recovery.opened,
@@ -150,9 +141,5 @@ pub fn name(lane: &Lane, cluster: &Cluster) -> String {
 }
 
 fn plain(kind: &'static str, text: &str) -> Look {
-    Look {
-        kind,
-        label: text.into(),
-        detail: text.into(),
-    }
+    Look { kind, label: text.into(), detail: text.into() }
 }

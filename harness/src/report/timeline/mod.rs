@@ -58,10 +58,7 @@ impl Timeline {
 
         let (from, mut spans) = spans.finish(to);
         // A recovery says more about the same stretch, but one that a repair ended is no recovery.
-        let ungrouped = judgement
-            .recoveries
-            .iter()
-            .filter(|recovery| recovery.group.is_none());
+        let ungrouped = judgement.recoveries.iter().filter(|recovery| recovery.group.is_none());
         let openings: BTreeSet<_> = ungrouped.map(|recovery| recovery.opened).collect();
         spans.retain(|span| span.lane != Lane::Recovery(None) || !openings.contains(&span.from));
         let (named, latency) = operations.finish(to);

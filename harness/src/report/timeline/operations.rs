@@ -58,13 +58,8 @@ impl Operations {
                 *slowest = (due, t - due, ok);
             }
             if self.named_lines.contains(&first_line) || self.named_lines.contains(&line) {
-                let whole = Op {
-                    phase: op.phase,
-                    value: op.value.or(invoked.value),
-                    ..invoked
-                };
-                self.named
-                    .push(Named::new(&whole, [first_line, line], began, t));
+                let whole = Op { phase: op.phase, value: op.value.or(invoked.value), ..invoked };
+                self.named.push(Named::new(&whole, [first_line, line], began, t));
             }
         }
     }
@@ -73,8 +68,7 @@ impl Operations {
         for (line, began, op) in self.open.into_values() {
             if self.named_lines.contains(&line) {
                 let phase = Phase::Unknown;
-                self.named
-                    .push(Named::new(&Op { phase, ..op }, [line; 2], began, end));
+                self.named.push(Named::new(&Op { phase, ..op }, [line; 2], began, end));
             }
         }
         self.named.sort_by_key(|named| named.lines);
@@ -84,12 +78,6 @@ impl Operations {
 
 impl Named {
     fn new(op: &Op, lines: [u64; 2], from: Micros, to: Micros) -> Self {
-        Self {
-            lines,
-            client: op.client,
-            from,
-            to,
-            text: one_line(&describe::operation(op)),
-        }
+        Self { lines, client: op.client, from, to, text: one_line(&describe::operation(op)) }
     }
 }

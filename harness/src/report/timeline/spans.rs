@@ -79,12 +79,7 @@ impl Spans {
     }
 
     pub fn add(&mut self, lane: Lane, from: Micros, to: Micros, look: Look) {
-        self.closed.push_back(Span {
-            lane,
-            from,
-            to,
-            look,
-        });
+        self.closed.push_back(Span { lane, from, to, look });
         self.closed_after_focus += usize::from(to > self.focus);
         if self.closed.len() > MOST_SPANS {
             self.horizon = self.closed.pop_front().map_or(to, |dropped| dropped.to);
@@ -99,12 +94,7 @@ impl Spans {
     /// The time from which nothing is missing, and the spans.
     pub fn finish(self, to: Micros) -> (Micros, Vec<Span>) {
         let open = self.open.into_iter();
-        let open = open.map(|(lane, (from, look))| Span {
-            lane,
-            from,
-            to,
-            look,
-        });
+        let open = open.map(|(lane, (from, look))| Span { lane, from, to, look });
         (self.horizon, self.closed.into_iter().chain(open).collect())
     }
 }

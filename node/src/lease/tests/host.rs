@@ -55,21 +55,14 @@ impl Machine for Host {
     }
 
     fn deadline(&self) -> Time {
-        let server = self
-            .server
-            .iter()
-            .map(|s| s.deadline() + self.server_started);
+        let server = self.server.iter().map(|s| s.deadline() + self.server_started);
         server.fold(self.manager_deadline(), Time::min)
     }
 }
 
 impl Host {
     pub fn start(mut boot: Boot<Host>, bug: Bug, out: &mut Out) -> Self {
-        let config = Config {
-            roster: boot.roster,
-            lease: ms(400),
-            bug,
-        };
+        let config = Config { roster: boot.roster, lease: ms(400), bug };
         let mut host = Host {
             server: None,
             server_started: Duration::ZERO,
@@ -87,23 +80,13 @@ impl Host {
         let random = ChaCha8Rng::from_rng(&mut self.random);
         let mut effects = Effects::default();
         let config = self.config.clone();
-        self.server = Some(Server::start(
-            config,
-            self.vote,
-            start_time,
-            random,
-            &mut effects,
-        ));
+        self.server = Some(Server::start(config, self.vote, start_time, random, &mut effects));
         self.server_started = now.0;
         self.pass_on(self.config.roster.me, effects, out);
     }
 
     fn manager_deadline(&self) -> Time {
-        if self.manager_is_paused {
-            Time(ms(u32::MAX.into()))
-        } else {
-            self.manager.deadline()
-        }
+        if self.manager_is_paused { Time(ms(u32::MAX.into())) } else { self.manager.deadline() }
     }
 
     fn tell_server(&mut self, now: Time, input: Input<Server>, out: &mut Out) {
@@ -132,7 +115,6 @@ impl Host {
         out.records.extend(effects.records);
         out.reports.extend(effects.reports);
         let address = |(to, message)| (self.config.node_of(to), (from, to, message));
-        out.messages
-            .extend(effects.messages.into_iter().map(address));
+        out.messages.extend(effects.messages.into_iter().map(address));
     }
 }

@@ -24,9 +24,7 @@ const WHILE: Duration = ms(2000);
 
 /// All start at once, so `n0` wins the tie and is master, and `n1` has the singleton.
 fn settled(seed: u64, size: usize, bug: Bug) -> Cluster {
-    let mut cluster = Cluster::new(seed, size, 0.05, move |boot, out| {
-        Host::start(boot, bug, out)
-    });
+    let mut cluster = Cluster::new(seed, size, 0.05, move |boot, out| Host::start(boot, bug, out));
     cluster.run_for(WHILE);
     cluster
 }

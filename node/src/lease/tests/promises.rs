@@ -56,11 +56,7 @@ fn a_fast_master_outwaits_a_slow_holder() {
 
 #[test]
 fn a_server_that_came_and_went_unseen_may_have_renewed_its_promise() {
-    let vote = Vote {
-        highest: Epoch(1),
-        promise: Some((Peer(1), Epoch(1))),
-        starts: 1,
-    };
+    let vote = Vote { highest: Epoch(1), promise: Some((Peer(1), Epoch(1))), starts: 1 };
     let mut manager = manager_with(vote);
     assert!(!approves(&mut manager, Time::default(), 2, 2));
     manager.abandoned_vote = Some(Vote { starts: 2, ..vote });

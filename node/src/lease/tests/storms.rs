@@ -15,9 +15,7 @@ impl Cluster {
         match self.random.random_range(0..7) {
             0 => self.stop_server(node),
             1 => self.act(node, |host, _, _| host.manager_is_paused ^= true),
-            2 => self.act(node, |host, now, out| {
-                host.start_server(now, start_time, out)
-            }),
+            2 => self.act(node, |host, now, out| host.start_server(now, start_time, out)),
             _ => self.disturb(),
         }
     }

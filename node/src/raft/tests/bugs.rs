@@ -3,10 +3,7 @@
 use super::*;
 use crate::raft::log::Entry;
 
-const EMPTY: Position = Position {
-    term: Term(0),
-    index: 0,
-};
+const EMPTY: Position = Position { term: Term(0), index: 0 };
 
 #[track_caller]
 fn only_with(bug: Bug, goes_wrong: impl Fn(Bug) -> bool) {
@@ -116,20 +113,10 @@ fn disruptive_follower_deposes_leader_after_leader() {
 fn log_compare_refuses_a_newer_shorter_log() {
     only_with(Bug::LogCompare, |bug| {
         let mut lone = Lone::new(bug);
-        let entry = Entry {
-            term: Term(1),
-            operation: None,
-        };
-        let append = Body::AppendEntries {
-            previous: EMPTY,
-            entries: vec![entry; 3],
-            commit: 0,
-        };
+        let entry = Entry { term: Term(1), operation: None };
+        let append = Body::AppendEntries { previous: EMPTY, entries: vec![entry; 3], commit: 0 };
         lone.hear(1, 1, append);
-        let newer = Position {
-            term: Term(2),
-            index: 2,
-        };
+        let newer = Position { term: Term(2), index: 2 };
         !lone.votes_for(2, 3, newer)
     });
 }

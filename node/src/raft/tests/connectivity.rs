@@ -30,10 +30,7 @@ fn expect(size: usize, fates: [&[Fate]; 3], damage: impl Fn(&mut Cluster, &[usiz
                 1..5 => Recovers,
                 _ => Flaps,
             };
-            assert!(
-                allowed.contains(&fate),
-                "variant {variant}, seed {seed}: {fate:?}"
-            );
+            assert!(allowed.contains(&fate), "variant {variant}, seed {seed}: {fate:?}");
         }
     }
 }
@@ -46,13 +43,9 @@ fn keep_only(cluster: &mut Cluster, nodes: &[usize], links: &[(usize, usize)]) {
 #[test]
 fn a_chain_with_the_leader_at_one_end() {
     // The far end deposes the leader until its log is stale or the middle wins.
-    expect(
-        3,
-        [&[Flaps, Recovers], &[Stable], &[Stable]],
-        |cluster, nodes| {
-            keep_only(cluster, nodes, &[(0, 1), (1, 2)]);
-        },
-    );
+    expect(3, [&[Flaps, Recovers], &[Stable], &[Stable]], |cluster, nodes| {
+        keep_only(cluster, nodes, &[(0, 1), (1, 2)]);
+    });
 }
 
 #[test]
@@ -89,13 +82,9 @@ const STAR: [(usize, usize); 4] = [(1, 0), (1, 2), (1, 3), (1, 4)];
 #[test]
 fn a_star_whose_leader_is_a_leaf() {
     // Without PreVote the leaves churn through terms, and the hub may or may not get a turn.
-    expect(
-        5,
-        [&[Stuck, Recovers], &[Stuck], &[Recovers]],
-        |cluster, nodes| {
-            keep_only(cluster, nodes, &STAR);
-        },
-    );
+    expect(5, [&[Stuck, Recovers], &[Stuck], &[Recovers]], |cluster, nodes| {
+        keep_only(cluster, nodes, &STAR);
+    });
 }
 
 #[test]

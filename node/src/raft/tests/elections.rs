@@ -25,10 +25,7 @@ fn a_candidate_follows_a_leader_of_its_own_term_but_not_of_an_older_one() {
     lone.stand();
     assert!(matches!(lone.hear(3, 1, heartbeat())[..], [Body::No]));
     assert!(matches!(lone.server.role, Role::Candidate { .. }));
-    assert!(matches!(
-        lone.hear(3, 2, heartbeat())[..],
-        [Body::Matched(0)]
-    ));
+    assert!(matches!(lone.hear(3, 2, heartbeat())[..], [Body::Matched(0)]));
     assert!(matches!(lone.server.role, Role::Follower));
 }
 

@@ -61,11 +61,7 @@ impl Cluster {
     /// Every reign so far, in order of term.
     fn reigns(&self) -> Vec<(Term, usize)> {
         let reign = |(node, report): &(usize, Report)| match *report {
-            Report::Status {
-                term,
-                role: "leader",
-                ..
-            } => Some((term, *node)),
+            Report::Status { term, role: "leader", .. } => Some((term, *node)),
             _ => None,
         };
         let mut reigns: Vec<_> = self.reports.iter().filter_map(reign).collect();
@@ -167,9 +163,5 @@ impl Lone {
 }
 
 fn heartbeat() -> Body {
-    Body::AppendEntries {
-        previous: Position::default(),
-        entries: Vec::new(),
-        commit: 0,
-    }
+    Body::AppendEntries { previous: Position::default(), entries: Vec::new(), commit: 0 }
 }

@@ -8,11 +8,7 @@ use crate::raft::log::Entry;
 #[test]
 fn registers_are_read_written_and_swapped_at_the_leader_alone() {
     let (mut cluster, leader) = settled(1, 3, |_| {});
-    let cas = |expect, value| Operation::Cas {
-        key: "k".into(),
-        expect: Some(expect),
-        value,
-    };
+    let cas = |expect, value| Operation::Cas { key: "k".into(), expect: Some(expect), value };
     let failed = |reason| Outcome::Failed { reason };
     assert_eq!(cluster.perform(leader, read()), Outcome::Ok { value: None });
     assert_eq!(cluster.perform(leader, write(1)), ok(1));
