@@ -50,7 +50,10 @@ proptest! {
 
     #[test]
     fn a_target_is_accepted_or_refused_with_a_line(source in damaged(&TARGETS)) {
-        if let Err(error) = Plan::new(source.clone(), &Overrides::default()) {
+        // A parameter with no default is no mistake in the file.
+        if let Err(error) = Plan::new(source.clone(), &Overrides::default())
+            && !error.to_string().contains("needs --set")
+        {
             names_a_line(&source, &error)?;
         }
     }
