@@ -79,6 +79,12 @@ impl Proxy {
         Ok((Self { entrance, server, task: format!("/proc/{}", child.id()) }, child))
     }
 
+    /// No proxy at all, which is the most that one could reach.
+    fn none() -> Result<Self> {
+        let server = TcpListener::bind("127.0.0.1:0")?;
+        Ok(Self { entrance: server.local_addr()?, server, task: String::new() })
+    }
+
     fn connect(&self) -> Result<[TcpStream; 2]> {
         let ends = [TcpStream::connect(self.entrance)?, self.server.accept()?.0];
         ends.iter().try_for_each(|end| end.set_nodelay(true))?;
@@ -149,8 +155,10 @@ fn main() -> Result<()> {
             [0, 1].map(|side| median(turns.iter().map(|turn| turn[side][row]).collect()));
         println!("{name:<32}{ours:>9.2}{theirs:>9.2}{:>7.2}", ours / theirs);
     }
+    let direct = (0..TURNS).map(|_| Proxy::none()?.bulk()).collect::<Result<_>>()?;
+    println!("bulk with no proxy: {:.2} GB/s", median(direct));
     for (latency, mean_ms) in [("500us", 0.5), ("5ms", 5.0), ("5ms-10ms", 7.5)] {
-        let one_way = Proxy::usurp(Some(latency))?.ping(100, 300)?[0] / 2000.0;
+        let one_way = Proxy::usurp(Some(latency))?.ping(100, 1000)?[0] / 2000.0;
         println!(
             "--latency {latency}: {one_way:.3} ms one way at the median, {:+.3} ms off",
             one_way - mean_ms

@@ -4,7 +4,8 @@ install: "`apt-get install redis-server`"
 nodes: 3
 params:
   server: { default: redis-server, description: The program; valkey-server works too. }
-  down_after: { default: 500, description: In milliseconds; how long a master may be silent. Sentinel's own default is 30000. }
+  # Much less, and a healthy new master is taken for dead while its Sentinels wait a second to reconnect.
+  down_after: { default: 1500, description: In milliseconds; how long a master may be silent. Sentinel's own default is 30000. }
 
 # A Sentinel that was stopped for over two seconds suspects nobody for the next thirty ("TILT").
 recovery_bound: "{{ 50000 + params.down_after * 20 }}ms"

@@ -43,7 +43,7 @@ struct Options {
     /// Clusters at once in each run [default: usurp's own]
     #[arg(long)]
     jobs: Option<usize>,
-    /// Runs at once. They compete for the CPUs, which matters little to runs that mostly sleep
+    /// Bugs at once. They compete for the CPUs, which matters little to runs that mostly sleep
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
     side_by_side: u64,
     /// The binary to measure
@@ -62,12 +62,10 @@ fn main() -> Result<()> {
     let chosen =
         |bug: &&Bug| options.bugs.is_empty() || options.bugs.iter().any(|it| it == bug.name);
     let bugs = Vec::from_iter(BUGS.iter().filter(chosen));
-    let runs = (1..=options.seeds).flat_map(|seed| bugs.iter().map(move |bug| (*bug, seed)));
-    let runs = Mutex::new(runs);
+    let waiting = Mutex::new(bugs.iter());
     let work = || {
-        let runs = std::iter::from_fn(|| runs.lock().unwrap().next());
-        let measure = |(bug, seed): (&Bug, u64)| Ok((bug.name, options.find(bug, seed)?));
-        runs.map(measure).collect::<Result<Vec<_>>>()
+        let bugs = std::iter::from_fn(|| waiting.lock().unwrap().next());
+        bugs.map(|bug| Ok((bug.name, options.find_often(bug)?))).collect::<Result<Vec<_>>>()
     };
     let results = thread::scope(|scope| {
         let workers = Vec::from_iter((0..options.side_by_side).map(|_| scope.spawn(work)));
@@ -78,12 +76,13 @@ fn main() -> Result<()> {
 
     println!("{:<22} {:>8} {:>6}", "bug", "median s", "found");
     let mut logarithms = 0.0;
-    for bug in &bugs {
-        let times = results.iter().filter(|run| run.0 == bug.name).map(|run| run.1);
-        let found = times.clone().flatten().count();
-        let median = median(times.map(|time| time.unwrap_or(options.cap).as_secs_f64()).collect());
+    for (name, times) in results {
+        let (found, runs) = (times.iter().flatten().count(), times.len());
+        let seconds =
+            |seed| times.get(seed).copied().flatten().unwrap_or(options.cap).as_secs_f64();
+        let median = median((0..options.seeds as usize).map(seconds).collect());
         logarithms += median.ln();
-        println!("{:<22} {median:>8.1} {found:>4}/{}", bug.name, options.seeds);
+        println!("{name:<22} {median:>8.1} {found:>4}/{runs}");
     }
     println!("{:<22} {:>8.1}", "geometric mean", (logarithms / bugs.len() as f64).exp());
     Ok(())
@@ -98,6 +97,18 @@ impl Options {
 
     fn jobs(&self) -> Option<String> {
         self.jobs.map(|jobs| format!("--jobs={jobs}"))
+    }
+
+    /// One time for each seed, until so many have missed that the median is the cap.
+    fn find_often(&self, bug: &Bug) -> Result<Vec<Option<Duration>>> {
+        let mut times = Vec::new();
+        for seed in 1..=self.seeds {
+            times.push(self.find(bug, seed)?);
+            if times.iter().filter(|time| time.is_none()).count() as u64 > self.seeds / 2 {
+                break;
+            }
+        }
+        Ok(times)
     }
 
     /// From starting usurp until it exits, if it broke a check that the bug breaks.

@@ -14,7 +14,9 @@ use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use tracing_subscriber::EnvFilter;
 use usurp_checker::Verdict;
 
@@ -32,7 +34,7 @@ const INCONCLUSIVE: u8 = 3;
 /// Attacks the leader of a real cluster: were there ever two, and how long was there none?
 #[derive(Parser)]
 #[command(name = "usurp", version, arg_required_else_help = true)]
-#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(subcommand_negates_reqs = true)]
 #[command(after_help = "Try: usurp --workload partition\n\
                         Exit status: 0 valid, 1 invalid, 2 bad usage or input, 3 inconclusive")]
 struct Cli {
@@ -87,7 +89,7 @@ pub fn main() -> ExitCode {
         let kept = keeper::run().inspect_err(|error| eprint!("{error:#}"));
         return kept.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    let cli = Cli::parse();
+    let cli = parse();
     if !matches!(cli.command, Some(Command::Node(_))) {
         set_up_logging(cli.verbose);
         stop_on_panic();
@@ -105,6 +107,22 @@ pub fn main() -> ExitCode {
             BAD_INPUT
         }
     })
+}
+
+/// Only `-v` may come before a command: a run's option would be ignored there.
+fn parse() -> Cli {
+    let mut command = Cli::command();
+    let matches = command.get_matches_mut();
+    let is_given =
+        |arg: &&Arg| matches.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine);
+    let mut options = command
+        .get_arguments()
+        .filter(|arg| !arg.is_global_set() && matches.ids().any(|id| id == arg.get_id()));
+    if let (Some(name), Some(stray)) = (matches.subcommand_name(), options.find(is_given)) {
+        let why = format!("`{stray}` cannot come before `{name}`; a command's options follow it");
+        Cli::command().error(ErrorKind::ArgumentConflict, why).exit();
+    }
+    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
 fn dispatch(cli: Cli) -> Result<Verdict> {

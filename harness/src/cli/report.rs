@@ -8,7 +8,7 @@ use usurp_checker::Verdict;
 use super::compare::BaselineArgs;
 use super::print_result;
 use crate::report::{publish_drawing, terminal};
-use crate::results::{RunFolder, merge};
+use crate::results::{Baseline, RunFolder, merge};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,9 +29,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Verdict> {
-    let baseline = args.baseline.read()?;
     let runs = args.runs.iter().map(|path| RunFolder::open(path));
     let mut runs = runs.collect::<Result<Vec<_>>>()?;
+    let baseline =
+        args.baseline.read()?.map_or_else(|| Baseline::shared_by(&runs), |it| Ok(Some(it)))?;
     // A lone shard is what a merge is given when all the others were lost, and must not pass.
     let part = runs[0].settings().shard.is_some_and(|s| s.count > 1) && args.trial.is_empty();
     let run = match args.results {

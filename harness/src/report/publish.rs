@@ -36,7 +36,11 @@ fn conclude(run: &RunFolder) -> Result<(Summary, Shortlist)> {
     let closing = run.closing()?;
     let (mut tally, mut shortlist) = (Tally::default(), Shortlist::default());
     let judge = |number| {
-        let trial = judge_trial(run, number);
+        let mut trial = judge_trial(run, number);
+        // That it has no end says nothing about the cluster, and would bury the trial that does.
+        if closing.stopped.contains(&number) {
+            trial.judgement.inconclusive_reasons.clear();
+        }
         if trial.judgement.verdict() != Verdict::Valid && run.trial_path(number).is_dir() {
             failure::write(run, &trial)?;
         }
@@ -52,7 +56,10 @@ fn conclude(run: &RunFolder) -> Result<(Summary, Shortlist)> {
         shortlist.consider(&trial);
     })?;
 
-    let reasons = [closing.inconclusive_reasons, tally.gaps()].concat();
+    let mut reasons = [closing.inconclusive_reasons, tally.gaps()].concat();
+    if !closing.stopped.is_empty() && reasons.is_empty() && !tally.has_violation() {
+        reasons.push("some trials were stopped before their end".into());
+    }
     let mut summary = tally.finish(Some(run.settings().seed), reasons);
     summary.elapsed_s = closing.elapsed_s;
     summary.detail.host_too_busy = closing.host_too_busy;

@@ -10,6 +10,7 @@ use rand::TryRngCore;
 use rand::rngs::OsRng;
 use serde::{Deserialize, Serialize};
 
+use super::sweep::refuse_sweep;
 use super::{FORMAT, Settings, files};
 
 pub const HISTORY: &str = "history.jsonl";
@@ -43,6 +44,8 @@ pub struct Ending {
     pub elapsed: Duration,
     /// How many of [`Settings::planned_trials`] were started.
     pub started_trials: u64,
+    /// Those that the run's own end cut short, before they had a violation.
+    pub stopped: BTreeSet<u64>,
     pub inconclusive_reasons: Vec<String>,
     pub notices: Vec<String>,
     /// Too busy to measure times well.
@@ -60,6 +63,12 @@ pub struct Closing {
     pub host_too_busy: bool,
     /// The trials that must have a history.
     pub trials: BTreeSet<u64>,
+    /// Those that the run's own end cut short, before they had a violation.
+    #[serde(default)]
+    pub stopped: BTreeSet<u64>,
+    /// Whether this is a merge that was not given every shard.
+    #[serde(default)]
+    pub lacks_shards: bool,
 }
 
 impl RunFolder {
@@ -92,6 +101,7 @@ impl RunFolder {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
+        refuse_sweep(path)?;
         ensure!(
             path.join(RUN).is_file(),
             "{} is not a run's folder: there is no {RUN} in it. Name one such as results/latest",
@@ -138,6 +148,8 @@ impl RunFolder {
             notices: ending.notices.clone(),
             host_too_busy: ending.host_too_busy,
             trials: planned.take(ending.started_trials as usize).collect(),
+            stopped: ending.stopped.clone(),
+            lacks_shards: false,
         })
     }
 

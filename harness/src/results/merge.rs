@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use indexmap::{IndexMap, IndexSet};
 
 use super::folder::{Closing, TARGET, WORKLOAD};
-use super::{Baseline, FORMAT, RunFolder, Settings, files};
+use super::{FORMAT, RunFolder, Settings, files};
 
 const MISSING_SHARDS_NAMED: usize = 100;
 
@@ -22,11 +22,18 @@ pub fn merge(results_dir: &Path, runs: &[RunFolder]) -> Result<RunFolder> {
     let first = *runs.first().context("there is nothing to merge")?;
     for run in &runs {
         ensure_same_cluster(first, run)?;
+        ensure!(
+            !run.closing()?.lacks_shards,
+            "{} is a merge that lacked shards, and cannot take more; merge the shards themselves",
+            run.path().display()
+        );
     }
     let families = families(&runs)?;
     let merged = begin(results_dir, &runs, families.len())?;
     for family in &families {
-        closing.inconclusive_reasons.extend(missing_shards(family));
+        let missing = missing_shards(family);
+        closing.lacks_shards |= missing.is_some();
+        closing.inconclusive_reasons.extend(missing);
         let offset = closing.trials.last().copied().unwrap_or(0);
         for run in family {
             absorb(run, offset, &merged, &mut closing)?;
@@ -121,6 +128,7 @@ fn begin(results_dir: &Path, runs: &[&RunFolder], families: usize) -> Result<Run
         workload: Vec::from_iter(names).join("+"),
         trials: first.settings().trials.filter(|_| families == 1),
         shard: None,
+        hunting: runs.iter().any(|run| run.settings().hunting),
         ..first.settings().clone()
     };
     let workloads = runs.iter().map(|run| kept_file(run, WORKLOAD));
@@ -139,9 +147,7 @@ fn absorb(run: &RunFolder, offset: u64, merged: &RunFolder, into: &mut Closing) 
     into.host_too_busy |= closing.host_too_busy;
     into.inconclusive_reasons.extend(closing.inconclusive_reasons.iter().map(labelled));
     into.notices.extend(closing.notices.iter().map(labelled));
-    if let Some(baseline) = Baseline::kept_in(run)? {
-        baseline.keep_in(merged)?;
-    }
+    into.stopped.extend(closing.stopped.iter().map(|number| number.saturating_add(offset)));
     for number in closing.trials {
         let (from, renumbered) = (run.trial_path(number), number.saturating_add(offset));
         ensure!(into.trials.insert(renumbered), "{} is also in another shard", from.display());

@@ -41,7 +41,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The numbers of the trials that this run or shard is to play, in order.
+    /// The numbers of the trials that this run or shard is to play, in order. They are dealt out
+    /// in turn, so a run without a planned end can be sharded too.
     pub fn planned_trials(&self) -> impl Iterator<Item = u64> + use<> {
         let Shard { index, count } = self.shard.unwrap_or(Shard::WHOLE);
         (index..=self.trials.unwrap_or(u64::MAX)).step_by(count as usize)
@@ -116,11 +117,6 @@ pub struct Shard {
 impl Shard {
     const WHOLE: Self = Self { index: 1, count: 1 };
     const MOST: u64 = 100_000;
-
-    /// Trials are dealt out in turn, so a run without a planned end can be sharded too.
-    pub fn owns(self, trial: u64) -> bool {
-        trial % self.count == self.index % self.count
-    }
 }
 
 impl FromStr for Shard {
@@ -168,8 +164,6 @@ mod tests {
         for index in 1..=4 {
             let shard = Shard { index, count: 4 };
             let settings = Settings { shard: Some(shard), trials: Some(10), ..Settings::default() };
-            let owned = (1..=10).filter(|&trial| shard.owns(trial));
-            assert!(owned.eq(settings.planned_trials()));
             dealt.extend(settings.planned_trials());
         }
         dealt.sort_unstable();

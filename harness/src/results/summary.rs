@@ -95,6 +95,7 @@ pub struct Finding {
 impl Summary {
     /// Reads a `summary.json`, or the one in a run's folder.
     pub fn read(path: &Path) -> Result<Self> {
+        super::sweep::refuse_sweep(path)?;
         files::read_json(&Self::locate(path))
     }
 

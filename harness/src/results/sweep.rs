@@ -1,12 +1,13 @@
 //! One ordinary run for each value of a parameter.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use usurp_checker::Verdict;
 
-use super::{FORMAT, RunFolder, Summary};
+use super::{FORMAT, RunFolder, Summary, files};
 
 const MOST_VALUES: usize = 100;
 
@@ -80,6 +81,21 @@ impl SweepSummary {
             inconclusive_reasons: Vec::from_iter(stopped),
             runs: runs.collect(),
         }
+    }
+}
+
+/// After a sweep, `latest` is the sweep's folder, which looks much like a run's.
+pub(super) fn refuse_sweep(path: &Path) -> anyhow::Result<()> {
+    #[derive(Deserialize)]
+    struct Mark {
+        parameter: String,
+    }
+    match files::read_json(&Summary::locate(path)) {
+        Ok(Mark { parameter }) => anyhow::bail!(
+            "{} is a sweep of {parameter}; name one of the runs beside it",
+            path.display()
+        ),
+        Err(_) => Ok(()),
     }
 }
 

@@ -134,6 +134,10 @@ impl Tally {
         }
     }
 
+    pub fn has_violation(&self) -> bool {
+        !self.violations.is_empty()
+    }
+
     /// Why these trials cannot make a valid run, however well each of them went.
     pub fn gaps(&self) -> Vec<String> {
         if self.trials == 0 {

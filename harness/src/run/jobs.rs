@@ -120,6 +120,7 @@ impl Crew<'_> {
         let verdict = outcome.judgement.verdict();
         tracing::info!("trial {number} is {verdict:?}");
         if *stop.borrow() && verdict != Verdict::Invalid {
+            self.ledger().stopped.insert(number);
             return Ok(());
         }
         let keep =

@@ -1,5 +1,7 @@
 //! What a run knows while it is going, and when it should start no more trials.
 
+use std::collections::BTreeSet;
+
 use usurp_checker::{Judgement, Verdict};
 
 use crate::results::Ending;
@@ -18,6 +20,8 @@ pub struct Ledger {
     pub finished: u64,
     pub faults: u64,
     pub failed: u64,
+    invalid: u64,
+    pub stopped: BTreeSet<u64>,
     any_led: bool,
     any_step: bool,
     punctuality: Punctuality,
@@ -38,6 +42,8 @@ impl Ledger {
         let failed = judgement.verdict() != Verdict::Valid;
         self.finished += 1;
         self.failed += u64::from(failed);
+        let invalid = judgement.verdict() == Verdict::Invalid;
+        self.invalid += u64::from(invalid);
         self.any_led |= judgement.startup.is_some();
         self.any_step |= judgement.steps > 0;
         self.punctuality.wakes += punctuality.wakes;
@@ -47,7 +53,8 @@ impl Ledger {
         } else if by_the_clock && self.failed >= MAX_FAILURES_BY_THE_CLOCK {
             self.close("no more trials were started, since a hundred had failed");
         }
-        failed && self.failed <= MAX_KEPT_DATA
+        let alike = if invalid { self.invalid } else { self.failed - self.invalid };
+        failed && alike <= MAX_KEPT_DATA
     }
 
     pub fn close(&mut self, why: &str) {
@@ -79,6 +86,7 @@ impl Ledger {
         }
         Ending {
             started_trials: self.started,
+            stopped: self.stopped,
             inconclusive_reasons: self.reasons,
             notices: self.notices,
             host_too_busy,

@@ -52,8 +52,8 @@ pub struct ClusterOptions {
     #[arg(long, value_name = "TIME")]
     pub latency: Option<DurationRange>,
     /// Read and write through every node, and check that the results are linearizable
-    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(0..=MAX_CLIENTS))]
-    pub clients: usize,
+    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(0..=MAX_CLIENTS))]
+    pub clients: Option<usize>,
 }
 
 #[derive(Clone, Debug, clap::Args)]
@@ -71,7 +71,7 @@ pub struct Request {
     #[arg(long, value_name = "DIR", default_value = "results")]
     pub results: PathBuf,
 
-    /// How many fresh clusters [default: 8, or by the workload]
+    /// How many fresh clusters [default: 8 for each shard, or by the workload]
     #[arg(long, value_name = "N", help_heading = "How much")]
     pub trials: Option<NonZeroU64>,
     /// How many faults for each cluster [default: 20, or by the workload]
@@ -125,7 +125,7 @@ impl ClusterOptions {
             set: self.set.clone(),
             recovery_bound: self.recovery_bound,
             skip_checks: self.skip_check.clone(),
-            clients: self.clients,
+            clients: self.clients.unwrap_or(0),
             network: self.network,
         };
         let target = self.saved_target.clone();
@@ -136,7 +136,7 @@ impl ClusterOptions {
             "--latency needs a target with two end points and a `proxied` port"
         );
         ensure!(
-            self.clients == 0 || plan.file.clients.is_some(),
+            plan.clients == 0 || plan.file.clients.is_some(),
             "--clients needs a target with a `clients` section, and {} has none; see docs/clients.md",
             plan.name()
         );
@@ -175,7 +175,7 @@ impl ClusterOptions {
         options.extend(self.skip_check.iter().map(|check| ("--skip-check", check.to_string())));
         options.extend(self.network.map(|kind| ("--network", kind.name().to_owned())));
         options.extend(self.latency.map(|latency| ("--latency", latency.to_string())));
-        options.extend((self.clients > 0).then(|| ("--clients", self.clients.to_string())));
+        options.extend(self.clients.map(|clients| ("--clients", clients.to_string())));
         options.into_iter().flat_map(|(option, value)| [option.to_owned(), value]).collect()
     }
 }

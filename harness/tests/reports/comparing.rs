@@ -1,6 +1,7 @@
 //! The regression gate, and how often it is wrong.
 
 use std::fs;
+use std::path::Path;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -178,4 +179,23 @@ fn a_missing_baseline_is_a_notice_and_a_damaged_one_an_error() {
     fs::write(&path, read(&new, "summary.json").replace("HISTF", "AAAAA")).unwrap();
     let error = Baseline::read(&path, Tolerance::default()).unwrap_err();
     assert!(format!("{error:#}").contains("a histogram is damaged"), "{error:#}");
+}
+
+#[test]
+fn the_gate_is_not_switched_off_by_a_slip() {
+    let results = tempdir().unwrap();
+    let baseline = |path: &Path| Baseline::read(path, Tolerance::default());
+    let old = run(results.path(), &settings(), &trial(200_000));
+    assert!(baseline(old.path()).unwrap_err().to_string().contains("has no summary"));
+    assert!(baseline(results.path()).unwrap_err().to_string().contains("a folder of runs"));
+
+    publish(&old).unwrap();
+    let new = run(results.path(), &settings(), &trial(400_000));
+    baseline(old.path()).unwrap().keep_in(&new).unwrap();
+    assert!(baseline(&results.path().join("typo.json")).unwrap().keep_in(&new).is_err());
+    assert_eq!(publish(&new).unwrap().verdict, Verdict::Invalid);
+
+    baseline(new.path()).unwrap().keep_in(&old).unwrap();
+    let error = Baseline::shared_by(&[old, new]).unwrap_err();
+    assert!(error.to_string().contains("different baselines"));
 }

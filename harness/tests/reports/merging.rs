@@ -47,6 +47,15 @@ fn a_missing_shard_is_named() {
 }
 
 #[test]
+fn a_merge_that_lacked_a_shard_is_not_merged_again() {
+    let results = tempdir().unwrap();
+    let [early, late] = ["1/2", "2/2"].map(|shard| part(results.path(), Some(shard), false));
+    let partial = merge(results.path(), &[early]).unwrap();
+    let error = merge(results.path(), &[partial, late]).unwrap_err();
+    assert!(error.to_string().contains("merge the shards themselves"));
+}
+
+#[test]
 fn a_shard_of_another_seed_does_not_fill_the_gap() {
     let results = tempdir().unwrap();
     let stranger = Settings { seed: 8, ..planned("2/2".parse().ok()) };

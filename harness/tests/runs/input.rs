@@ -165,3 +165,9 @@ fn list_completions_and_schemas_describe_the_product() {
         assert_eq!(schema["additionalProperties"], false);
     }
 }
+
+#[test]
+fn only_verbosity_may_come_before_a_command() {
+    Sandbox::new().run("-v list").exits(0);
+    Sandbox::new().run("--nodes 3 doctor").exits(2).says("cannot come before `doctor`");
+}

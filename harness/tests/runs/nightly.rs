@@ -149,3 +149,23 @@ fn the_workflows_pass_actionlint() {
         .status();
     assert!(status.unwrap().success());
 }
+
+#[test]
+fn the_trials_that_fail_fast_stops_do_not_bury_the_one_that_failed() {
+    let sandbox = Sandbox::new();
+    let ran =
+        sandbox.run("--workload kill --set bug=forget-term --rounds 1000 --fail-fast").exits(1);
+    let summary = ran.summary();
+    let explained = (1..=8).filter(|trial| ran.trial(*trial).join("failure.txt").exists());
+    assert_eq!(summary["invalid_trials"], explained.count());
+    assert_eq!(summary["inconclusive_trials"], 0);
+}
+
+#[test]
+fn a_sweep_is_not_taken_for_a_run() {
+    let sandbox = sandbox();
+    sandbox.run("--workload w.yaml --trials 1 --nodes 3 --sweep pre_vote=true,false").exits(0);
+    for command in ["report results/latest", "compare results/latest results/latest"] {
+        sandbox.run(command).exits(2).says("is a sweep of pre_vote");
+    }
+}
