@@ -61,13 +61,13 @@ fn correct_raft_is_valid() {
 
 #[test]
 fn a_stale_read_is_caught() {
-    let message = caught("--workload partition --rounds 5 --set bug=stale-read");
+    let message = caught("--workload partition --rounds 5 --seed 1 --set bug=stale-read");
     assert!(message.contains(" read "), "{message}");
 }
 
 #[test]
 fn a_write_acknowledged_too_early_is_caught() {
-    let message = caught("--workload partition --rounds 3 --set bug=early-ack");
+    let message = caught("--workload partition --rounds 3 --seed 1 --set bug=early-ack");
     assert!(message.starts_with("no order fits"), "{message}");
 }
 
@@ -80,8 +80,9 @@ fn etcd_is_valid() {
 #[test]
 #[ignore = "needs etcd"]
 fn etcd_with_serializable_reads_serves_stale_ones() {
-    let message =
-        caught("--target etcd --workload partition --rounds 3 --set serializable_reads=true");
+    let message = caught(
+        "--target etcd --workload partition --rounds 3 --seed 1 --set serializable_reads=true",
+    );
     assert!(message.contains(" read "), "{message}");
 }
 
@@ -178,7 +179,7 @@ fn clients_that_do_not_work_make_the_run_inconclusive() {
         (&misread, "no read found a value"),
     ] {
         raft_with(&format!("startup_timeout: 3s\nclients: {clients}"))
-            .run("--workload kill --clients 1 --trials 1 --nodes 1")
+            .run("--workload kill --clients 1 --trials 1 --nodes 1 --seed 1")
             .exits(3)
             .says(complaint);
     }

@@ -102,7 +102,7 @@ fn a_fast_clock_gets_ahead_and_stays_so_through_a_restart() {
 #[test]
 #[ignore = "needs libfaketime"]
 fn raft_is_safe_under_any_skew() {
-    Sandbox::new().run("--workload clock --trials 2 --rounds 6 --clients 1").exits(0);
+    Sandbox::new().run("--workload clock --trials 2 --rounds 6 --clients 1 --seed 1").exits(0);
 }
 
 #[test]

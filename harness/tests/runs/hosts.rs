@@ -11,7 +11,7 @@ use nix::sys::signal::{Signal, kill};
 
 use crate::sandbox::{Ran, Sandbox, script};
 
-const SMALL: &str = "--workload mixed --nodes 3 --trials 2 --rounds 3";
+const SMALL: &str = "--workload mixed --nodes 3 --trials 2 --rounds 3 --seed 1";
 const NOBODY: u32 = 65534;
 
 /// Runs usurp from a shell that has first run `prelude`.

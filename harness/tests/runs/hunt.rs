@@ -35,7 +35,7 @@ fn nodes_settles_the_size_of_a_hunt() {
 fn a_hunt_finds_a_bug_that_needs_a_late_message() {
     let options = "--set bug=stale-votes --set pre_vote=false --skip-check stable-leadership --skip-check bounded-recovery";
     let command =
-        format!("--workload hunt {options} --nodes 3 --jobs 16 --duration 5m --fail-fast");
+        format!("--workload hunt {options} --nodes 3 --jobs 16 --duration 5m --fail-fast --seed 1");
     Sandbox::new().run(&command).breaks("one-leader-per-term");
 }
 

@@ -141,7 +141,7 @@ fn init_writes_a_target_that_works_and_never_overwrites_one() {
         .says("my-system")
         .says("isolate: leader")
         .says("The target works");
-    sandbox.run("--workload mixed --trials 2 --rounds 4").exits(0);
+    sandbox.run("--workload mixed --trials 2 --rounds 4 --seed 1").exits(0);
     let sandbox = sandbox.with("usurp.yaml", "mine");
     sandbox.run("init").exits(2).says("usurp.yaml");
     assert_eq!(std::fs::read_to_string(sandbox.path().join("usurp.yaml")).unwrap(), "mine");

@@ -22,7 +22,7 @@ command:
 observe: [json-lines]
 "#;
 
-const SHORT_RUN: &str = "--network packet --workload pause --trials 1 --rounds 2";
+const SHORT_RUN: &str = "--network packet --workload pause --trials 1 --rounds 2 --seed 1";
 
 /// Asserts that `step` makes n1 see `sign`, which it had not seen before.
 #[track_caller]
@@ -75,7 +75,7 @@ fn a_target_that_needs_packets_is_not_run_on_proxies() {
 fn raft_and_its_clients_run_unchanged() {
     let ran = Sandbox::new();
     let ran = ran.run(
-        "--network packet --workload mixed --latency 1ms-2ms --clients 2 --trials 2 --rounds 5",
+        "--network packet --workload mixed --latency 1ms-2ms --clients 2 --trials 2 --rounds 5 --seed 1",
     );
     let summary = ran.exits(0).summary();
     assert_eq!(summary["checks"]["linearizable"]["result"], "passed");
@@ -86,7 +86,7 @@ fn raft_and_its_clients_run_unchanged() {
 fn a_cut_lets_a_planted_bug_show() {
     let sandbox = Sandbox::new();
     let ran = sandbox
-        .run("--network packet --workload partition --set bug=small-quorum --nodes 4 --fail-fast");
+        .run("--network packet --workload partition --set bug=small-quorum --nodes 4 --fail-fast --seed 1");
     ran.breaks("one-leader-per-term");
 }
 
@@ -170,9 +170,7 @@ fn what_the_host_does_not_allow_is_named_with_its_remedy() {
 #[test]
 #[ignore = "needs /dev/net/tun and PostgreSQL"]
 fn a_service_runs_as_its_own_user() {
-    Sandbox::new()
-        .run("--network packet --target db-lease --workload store --trials 1 --rounds 2")
-        .exits(0);
+    crate::lease::every_scenario_is_valid("db-lease --network packet", "store", 3);
 }
 
 /// Loses the leader to a partition, and then to SIGKILL.

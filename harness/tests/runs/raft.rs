@@ -65,7 +65,7 @@ fn proof(ran: &Ran, check: &str) -> Vec<Value> {
 #[test]
 fn a_quorum_that_is_too_small_elects_two_leaders_in_a_term() {
     let sandbox = Sandbox::new();
-    let ran = sandbox.run("--workload mixed --set bug=small-quorum --trials 64 --fail-fast --skip-check stable-leadership --skip-check bounded-recovery");
+    let ran = sandbox.run("--workload mixed --set bug=small-quorum --trials 64 --seed 1 --fail-fast --skip-check stable-leadership --skip-check bounded-recovery");
     let ran = ran.breaks("one-leader-per-term");
     let [first, second] = &proof(&ran, "one-leader-per-term")[..] else {
         panic!("two lines prove it")
@@ -79,8 +79,9 @@ fn a_quorum_that_is_too_small_elects_two_leaders_in_a_term() {
 #[test]
 fn a_forgotten_term_is_caught_and_checking_the_history_again_agrees() {
     let sandbox = Sandbox::new();
-    let ran =
-        sandbox.run("--workload kill --set bug=forget-term --trials 1").breaks("terms-never-fall");
+    let ran = sandbox
+        .run("--workload kill --set bug=forget-term --trials 1 --seed 1")
+        .breaks("terms-never-fall");
     assert!(ran.trial(1).join("data/n1").is_dir(), "a failed trial keeps its data");
 
     let again = sandbox.run("check results/latest/trials/001/history.jsonl --json").exits(1);

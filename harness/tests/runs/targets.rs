@@ -184,7 +184,10 @@ fn traffic_that_goes_round_the_proxies_is_an_error_and_no_violation() {
         .unwrap()
         .replace("p.dial.peer", "p.listen.peer");
     let sandbox = sandbox.with("usurp.yaml", direct);
-    sandbox.run("--workload partition --trials 1").exits(3).says("without passing the proxy");
+    sandbox
+        .run("--workload partition --trials 1 --seed 1")
+        .exits(3)
+        .says("without passing the proxy");
     sandbox.run("doctor").exits(3).says("without passing the proxy").says("`dial` address");
 }
 
