@@ -45,9 +45,10 @@ fn side_by_side<T: Send>(cases: impl IntoIterator<Item = T>, test: impl Fn(T) + 
 #[test]
 fn with_pre_vote_and_check_quorum_a_leader_is_replaced_only_if_it_has_lost_its_majority() {
     let star = "{shape: star, around: follower}, await: leader";
+    // The hub is let in only once nobody leads, or the leader would bring its log up to date.
     let stale_hub = "{isolate: follower, mode: reset, as: hub}, {isolate: leader, mode: reset, as: old}, \
-                     await: recovery, hold: 500ms, {shape: star, around: hub}, \
-                     {heal: hub, peers: {without: old}}, await: step-down, hold: 2 elections";
+                     {await: recovery, as: new}, hold: 500ms, {shape: star, around: hub}, \
+                     {await: step-down, of: new}, {heal: hub, peers: {without: old}}, hold: 3 elections";
     let cases = [
         (scenario("chain"), 3, 0),
         (scenario("two-tails"), 5, 0),
