@@ -5,12 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow};
 use rand::TryRngCore;
 use rand::rngs::OsRng;
 use serde::{Deserialize, Serialize};
 
-use super::sweep::refuse_sweep;
+use super::sweep::blame_sweep;
 use super::{FORMAT, Settings, files};
 
 pub const HISTORY: &str = "history.jsonl";
@@ -101,12 +101,13 @@ impl RunFolder {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        refuse_sweep(path)?;
-        ensure!(
-            path.join(RUN).is_file(),
-            "{} is not a run's folder: there is no {RUN} in it. Name one such as results/latest",
-            path.display()
-        );
+        if !path.join(RUN).is_file() {
+            let error = anyhow!(
+                "{} is not a run's folder: there is no {RUN} in it. Name one such as results/latest",
+                path.display()
+            );
+            return Err(blame_sweep(path, error));
+        }
         // The path may lead through `latest`, which the next run moves.
         let real = path.canonicalize()?;
         let here = std::env::current_dir().unwrap_or_default();

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use usurp_checker::{Check, Name, Verdict, Violation};
 use usurp_workloads::Coverage;
 
+use super::sweep::blame_sweep;
 use super::{Comparison, Durations, Settings, files};
 
 pub const SUMMARY: &str = "summary.json";
@@ -95,8 +96,7 @@ pub struct Finding {
 impl Summary {
     /// Reads a `summary.json`, or the one in a run's folder.
     pub fn read(path: &Path) -> Result<Self> {
-        super::sweep::refuse_sweep(path)?;
-        files::read_json(&Self::locate(path))
+        files::read_json(&Self::locate(path)).map_err(|error| blame_sweep(path, error))
     }
 
     pub(super) fn locate(path: &Path) -> PathBuf {

@@ -85,17 +85,20 @@ impl SweepSummary {
 }
 
 /// After a sweep, `latest` is the sweep's folder, which looks much like a run's.
-pub(super) fn refuse_sweep(path: &Path) -> anyhow::Result<()> {
+/// Says so in place of `error`, if that is why `path` could not be read.
+pub(super) fn blame_sweep(path: &Path, error: anyhow::Error) -> anyhow::Error {
     #[derive(Deserialize)]
     struct Mark {
         parameter: String,
     }
-    match files::read_json(&Summary::locate(path)) {
-        Ok(Mark { parameter }) => anyhow::bail!(
+    let file = Summary::locate(path);
+    // A pipe cannot be read a second time.
+    match file.is_file().then(|| files::read_json(&file)) {
+        Some(Ok(Mark { parameter })) => anyhow::anyhow!(
             "{} is a sweep of {parameter}; name one of the runs beside it",
             path.display()
         ),
-        Err(_) => Ok(()),
+        _ => error,
     }
 }
 

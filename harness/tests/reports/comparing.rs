@@ -1,7 +1,9 @@
 //! The regression gate, and how often it is wrong.
 
 use std::fs;
+use std::os::fd::AsRawFd;
 use std::path::Path;
+use std::process::{Command, Stdio};
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -198,4 +200,18 @@ fn the_gate_is_not_switched_off_by_a_slip() {
     baseline(new.path()).unwrap().keep_in(&old).unwrap();
     let error = Baseline::shared_by(&[old, new]).unwrap_err();
     assert!(error.to_string().contains("different baselines"));
+}
+
+#[test]
+fn a_baseline_can_come_through_a_pipe() {
+    let results = tempdir().unwrap();
+    let old = run(results.path(), &settings(), &trial(200_000));
+    publish(&old).unwrap();
+    let mut cat = Command::new("cat");
+    let mut cat = cat.arg(old.path().join("summary.json")).stdout(Stdio::piped()).spawn().unwrap();
+    let pipe = format!("/dev/fd/{}", cat.stdout.as_ref().unwrap().as_raw_fd());
+    let new = run(results.path(), &settings(), &trial(400_000));
+    Baseline::read(Path::new(&pipe), Tolerance::default()).unwrap().keep_in(&new).unwrap();
+    cat.wait().unwrap();
+    assert_eq!(publish(&new).unwrap().verdict, Verdict::Invalid);
 }
